@@ -52,6 +52,16 @@ impl ElementType {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
+    /// The type of [`Element::Wide`].
+    pub const fn wide(self) -> Self {
+        match self {
+            Self::U8 | Self::U16 => Self::U32,
+            Self::I8 | Self::I16 => Self::I32,
+            Self::F16 | Self::Bf16 => Self::F32,
+            wide => wide,
+        }
+    }
+
     /// The pattern with every bit set.
     pub const fn all_bits(self) -> u64 {
         u64::MAX >> (64 - self.bits())

@@ -19,7 +19,7 @@ pub struct TrieOptions {
 
 impl Default for TrieOptions {
     fn default() -> Self {
-        Self { initial_nodes: 1 << 20, max_nodes: MAX_NODES }
+        Self { initial_nodes: 1 << 19, max_nodes: MAX_NODES }
     }
 }
 

@@ -1,0 +1,89 @@
+//! Placing a sample in its bin, by the numbers that `rule` prepared.
+
+use super::plan::Plan;
+use super::rule::Kind;
+use crate::tile::*;
+use cubecl::prelude::*;
+
+/// A bin past any window, even with a channel's base added.
+pub(super) const DROPPED: u32 = 1 << 30;
+
+#[derive(CubeLaunch, CubeType)]
+pub(super) struct Binning<W: Register> {
+    table: Items,
+    pub bins: u32,
+    shift: u32,
+    low: W,
+    reach: W,
+    whole: W,
+    fraction_high: W,
+    fraction_low: W,
+}
+
+#[cube]
+impl<W: Register> Binning<W> {
+    /// A copy of the table in shared memory, if the plan has room for one. A barrier must follow.
+    pub fn near_table(&self, #[comptime] plan: Plan) -> Shared<[W]> {
+        let mut near = Shared::<[W]>::new_slice(comptime!(plan.near_table.max(1)));
+        if comptime!(plan.near_table > 0) {
+            let len = self.bins + comptime!(super::rule::GUIDE_CELLS as u32);
+            for index in range_stepped(UNIT_POS_X, len, plan.cube.units) {
+                near[index as usize] = self.table.get::<W>(index);
+            }
+        }
+        near
+    }
+
+    pub fn bin_of(&self, sample: W, near: &Shared<[W]>, #[comptime] plan: Plan) -> u32 {
+        let wide = widen::<W>(sample, plan.element);
+        let offset = ordered::<W>(wide, comptime!(plan.element.wide())) - self.low;
+        let counted = offset <= self.reach;
+        match comptime!(plan.kind) {
+            Kind::Bits => u32::cast_from(ordered::<W>(sample, plan.element) ^ self.low),
+            Kind::Shift => select(counted, u32::cast_from(offset >> W::cast_from(self.shift)), DROPPED),
+            Kind::Scale => select(counted, u32::cast_from(self.scaled(offset)), DROPPED),
+            Kind::Modulo => {
+                let multiple = u32::cast_from(self.scaled(offset)) * self.bins;
+                let bin = u32::cast_from(offset) - multiple + self.shift;
+                min(bin, bin - self.bins)
+            }
+            Kind::Guess => self.guess(wide, offset, counted),
+            Kind::Search => select(counted, self.search(min(offset, self.reach), near, plan), DROPPED),
+        }
+    }
+
+    fn scaled(&self, offset: W) -> W {
+        let middle = offset * self.fraction_high;
+        let carry = middle + high_product::<W>(offset, self.fraction_low) < middle;
+        offset * self.whole + high_product::<W>(offset, self.fraction_high) + W::cast_from(carry)
+    }
+
+    fn guess(&self, wide: W, offset: W, counted: bool) -> u32 {
+        let origin = W::Float::reinterpret(self.whole);
+        let scale = W::Float::reinterpret(self.fraction_high);
+        let margin = W::Float::reinterpret(self.fraction_low);
+        let place = (W::Float::reinterpret(wide) - origin) * scale;
+        let mut bin = select(counted, u32::cast_from(i32::cast_from(place + margin)), DROPPED);
+        if counted && place - W::Float::cast_from(bin) <= margin {
+            bin = min(bin, self.bins - 1);
+            bin -= u32::cast_from(offset < self.table.get::<W>(bin));
+        }
+        bin
+    }
+
+    fn search(&self, offset: W, near: &Shared<[W]>, #[comptime] plan: Plan) -> u32 {
+        let cell = u32::cast_from(offset >> W::cast_from(self.shift));
+        let guide = u32::cast_from(self.entry(self.bins + cell, near, plan));
+        let (mut bin, mut step) = (guide & 0xff_ffff, 1u32 << (guide >> 24) >> 1u32);
+        while step > 0 {
+            let further = min(bin + step, self.bins - 1);
+            bin = select(self.entry(further, near, plan) <= offset, further, bin);
+            step /= 2;
+        }
+        bin
+    }
+
+    fn entry(&self, index: u32, near: &Shared<[W]>, #[comptime] plan: Plan) -> W {
+        if comptime!(plan.near_table > 0) { near[index as usize] } else { self.table.get::<W>(index) }
+    }
+}

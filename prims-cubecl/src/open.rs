@@ -1,0 +1,93 @@
+//! Finding and opening a device.
+
+use crate::Gpu;
+use cubecl::Device;
+use cubecl::device::{DeviceUnavailable, WgpuDeviceKind};
+use cubecl::prelude::Client;
+use prims_core::{Error, Result};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+impl Gpu {
+    /// The first CUDA, HIP or hardware wgpu device, in that order. Never a software driver.
+    pub fn best() -> Result<Self> {
+        let hardware = [
+            WgpuDeviceKind::DiscreteGpu(0),
+            WgpuDeviceKind::IntegratedGpu(0),
+            WgpuDeviceKind::VirtualGpu(0),
+        ];
+        let wgpu = || hardware.into_iter().map(Self::wgpu_on).reduce(Result::or);
+        Self::cuda(0).or_else(|cuda| {
+            Self::hip(0).or_else(|hip| {
+                wgpu().and_then(Result::ok).ok_or_else(|| Error::Unavailable {
+                    backend: "a GPU",
+                    reason: format!("{cuda}; {hip}; no hardware adapter through wgpu"),
+                })
+            })
+        })
+    }
+
+    /// The CUDA device `index`. Needs the `cuda` feature, a driver and the CUDA toolkit.
+    pub fn cuda(index: usize) -> Result<Self> {
+        let device = Device::cuda(index);
+        #[cfg(feature = "cuda")]
+        if device.is_ok()
+            && !cubecl::cuda::install::cuda_path().is_some_and(|path| path.join("include").is_dir())
+        {
+            let reason = "the CUDA toolkit was not found: set CUDA_PATH".into();
+            return Err(Error::Unavailable { backend: "cuda", reason });
+        }
+        open("cuda", device, Device::client)
+    }
+
+    /// The HIP device `index`. Needs the `hip` feature and ROCm.
+    pub fn hip(index: usize) -> Result<Self> {
+        open("hip", Device::rocm(index), Device::client)
+    }
+
+    /// The default wgpu adapter, which may be a software driver. Needs the `wgpu` feature.
+    pub fn wgpu() -> Result<Self> {
+        Self::wgpu_on(WgpuDeviceKind::DefaultDevice)
+    }
+
+    /// A chosen wgpu adapter.
+    pub fn wgpu_on(kind: WgpuDeviceKind) -> Result<Self> {
+        open("wgpu", Device::wgpu(kind), Device::client)
+    }
+
+    /// The default wgpu adapter through WGSL, even where the `vulkan` or `metal` feature would
+    /// choose SPIR-V or MSL.
+    pub fn wgsl() -> Result<Self> {
+        open("wgpu", Device::wgpu(WgpuDeviceKind::DefaultDevice), |device| match device {
+            #[cfg(any(feature = "vulkan", feature = "metal"))]
+            Device::Wgpu(device) => {
+                use cubecl::__private::Runtime;
+                cubecl::wgpu::WgpuRuntime::<cubecl::wgpu::WgslCompiler>::client(device)
+            }
+            _ => device.client(),
+        })
+    }
+}
+
+fn open(
+    backend: &'static str,
+    device: Result<Device, DeviceUnavailable>,
+    connect: impl FnOnce(&Device) -> Client,
+) -> Result<Gpu> {
+    let unavailable = |reason| Error::Unavailable { backend, reason };
+    let device = device.map_err(|error| {
+        unavailable(match error {
+            DeviceUnavailable::NotLinked(_) => format!("the `{backend}` feature is off"),
+            DeviceUnavailable::NoSuchDevice { available: 0, .. } => "no driver or no device".into(),
+            DeviceUnavailable::NoSuchDevice { .. } => error.to_string(),
+        })
+    })?;
+    // CubeCL panics on a device that it lists but cannot start.
+    let client = catch_unwind(AssertUnwindSafe(|| connect(&device)))
+        .map_err(|_| unavailable("CubeCL could not start the device".into()))?;
+    let gpu = Gpu::from_client(&client);
+    let limits = gpu.tuning.limits;
+    if limits.units < 256 || limits.shared_bytes < 16 << 10 {
+        return Err(unavailable("cubes have under 256 units or 16 KiB of shared memory".into()));
+    }
+    Ok(gpu)
+}

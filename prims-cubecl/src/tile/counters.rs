@@ -1,0 +1,148 @@
+//! Counters in shared memory, and the atomic operations that CubeCL lowers slowly on CUDA.
+
+use super::{Cube, NONE};
+use cubecl::prelude::*;
+
+/// Stores to an atomic word. CubeCL would exchange it.
+#[cube]
+pub(crate) fn put(word: &Atomic<u32>, value: u32, #[comptime] cube: Cube) {
+    if comptime!(cube.ptx) {
+        gpu_asm!("st.volatile.u32 [{}], {};", mem_inout(_) word, in(_) value, options(explicit_mem));
+    } else {
+        word.store(value);
+    }
+}
+
+/// Some value that a global word has held during this launch: it may come from the near cache.
+#[cube]
+pub(crate) fn peek(word: &Atomic<u32>, #[comptime] cube: Cube) -> u32 {
+    if comptime!(cube.ptx) {
+        let value: u32;
+        gpu_asm!("ld.ca.u32 {}, [{}];", out(_) value, mem_in(_) word, options(explicit_mem));
+        value
+    } else {
+        word.load()
+    }
+}
+
+/// Sets a word that holds `empty` and never returns to it. Gives what the word held before and what
+/// it holds now, which is `empty` only if the exchange failed spuriously, as it may on Metal.
+#[cube]
+pub(crate) fn claim(word: &Atomic<u32>, empty: u32, value: u32, #[comptime] cube: Cube) -> (u32, u32) {
+    let old = word.compare_exchange_weak(empty, value);
+    let now = if comptime!(cube.ptx) { select(old == empty, value, old) } else { word.load() };
+    (old, now)
+}
+
+/// Atomic words in shared memory. They start dirty.
+#[derive(CubeType)]
+pub(crate) struct Counters {
+    words: Shared<[Atomic<u32>]>,
+    #[cube(comptime)]
+    len: u32,
+    #[cube(comptime)]
+    cube: Cube,
+}
+
+#[cube]
+impl Counters {
+    pub fn new(#[comptime] len: u32, #[comptime] cube: Cube) -> Counters {
+        Counters { words: Shared::<[Atomic<u32>]>::new_slice(comptime!(len as usize)), len, cube }
+    }
+
+    /// Sets all the words. A barrier must follow.
+    pub fn fill(&self, value: u32) {
+        let (len, units) = (comptime!(self.len), comptime!(self.cube.units));
+        #[unroll(len <= 16 * units)]
+        for round in 0..comptime!(len / units) {
+            self.set(round * units + UNIT_POS_X, value);
+        }
+        if UNIT_POS_X < comptime!(len % units) {
+            self.set(comptime!(len - len % units) + UNIT_POS_X, value);
+        }
+    }
+
+    pub fn get(&self, index: u32) -> u32 {
+        self.words[index as usize].load()
+    }
+
+    pub fn set(&self, index: u32, value: u32) {
+        put(&self.words[index as usize], value, comptime!(self.cube));
+    }
+
+    pub fn at(&self, index: u32) -> &Atomic<u32> {
+        &self.words[index as usize]
+    }
+
+    /// Adds `amount`, and gives the earlier value.
+    pub fn add(&self, index: u32, amount: u32) -> u32 {
+        self.words[index as usize].fetch_add(amount)
+    }
+
+    /// Adds one. On CUDA the lanes that meet on a word are merged.
+    pub fn bump(&self, index: u32) {
+        let word = &self.words[index as usize];
+        if comptime!(self.cube.ptx) {
+            gpu_asm!(
+                "{{ .reg .u64 a; cvta.to.shared.u64 a, {}; red.shared.add.u32 [a], 1; }}",
+                mem_inout(_) word,
+                options(explicit_mem)
+            );
+        } else {
+            word.fetch_add(1);
+        }
+    }
+
+    /// Sets these bits of a word. Most units find them set already.
+    pub fn include(&self, index: u32, bits: u32) {
+        if bits & !self.get(index) != 0 {
+            self.words[index as usize].fetch_or(bits);
+        }
+    }
+
+    /// Raises a word to the greatest `value` of all units. A barrier must follow.
+    pub fn raise(&self, index: u32, value: u32) {
+        if comptime!(self.cube.ptx) {
+            sync_plane();
+            let greatest = plane_max(value);
+            if UNIT_POS_PLANE == 0 {
+                self.words[index as usize].fetch_max(greatest);
+            }
+        } else if value > self.get(index) {
+            self.words[index as usize].fetch_max(value);
+        }
+    }
+}
+
+/// A cache of counts in front of global counters, so that hot ones see one atomic from each cube.
+/// A slot stays with the first key that asks for it, which is likely to be a frequent one.
+#[derive(CubeType)]
+pub(crate) struct HotCounts {
+    pub keys: Counters,
+    pub counts: Counters,
+}
+
+#[cube]
+impl HotCounts {
+    /// `slots` is a power of two. A barrier must follow.
+    pub fn new(#[comptime] slots: u32, #[comptime] cube: Cube) -> HotCounts {
+        let (keys, counts) = (Counters::new(slots, cube), Counters::new(slots, cube));
+        keys.fill(NONE);
+        counts.fill(0u32);
+        HotCounts { keys, counts }
+    }
+
+    /// Counts `key`, unless its slot is another's.
+    pub fn try_count(&self, key: u32) -> bool {
+        let slot = (key * 0x9e37_79b1u32) >> comptime!(32 - self.keys.len.ilog2());
+        let mut owner = self.keys.get(slot);
+        if owner == NONE {
+            let (_, now) = claim(self.keys.at(slot), NONE, key, comptime!(self.keys.cube));
+            owner = now;
+        }
+        if owner == key {
+            self.counts.bump(slot);
+        }
+        owner == key
+    }
+}
