@@ -22,6 +22,7 @@ mod open;
 mod region;
 mod tile;
 mod transfer;
+mod wrapping;
 
 pub use buffer::{GpuBuffer, GpuView, GpuViewMut};
 pub use cubecl;
@@ -29,4 +30,5 @@ pub use find::GpuKeySet;
 pub use gpu::Gpu;
 pub use operator::{GpuOperator, GpuPredicate, expand_operator, expand_predicate};
 pub use trie::GpuTrie;
-pub use limits::{HistogramMethod, Limits, Tuning};
+pub use wrapping::WrappingExpand;
+pub use limits::{set_knobs, HistogramMethod, Limits, Tuning};

@@ -152,10 +152,14 @@ impl Tuning {
     }
 }
 
+static KNOBS: std::sync::RwLock<Vec<(String, usize)>> = std::sync::RwLock::new(Vec::new());
+
+/// TEMPORARY
+pub fn set_knobs(text: &str) {
+    *KNOBS.write().unwrap() = text.split(',').filter_map(|p| p.split_once('=')).map(|(k, v)| (k.to_owned(), v.parse().unwrap())).collect();
+}
+
 /// TEMPORARY
 pub(crate) fn knob(name: &str, default: usize) -> usize {
-    static KNOBS: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
+    KNOBS.read().unwrap().iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
 }

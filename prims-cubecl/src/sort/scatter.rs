@@ -131,7 +131,8 @@ fn place_of(#[comptime] round: u32, #[comptime] plan: Plan) -> u32 {
 #[cube]
 fn digit_range(lists: &Items, tables: &Tables, tile: u32, digit: u32, #[comptime] plan: Plan) -> (u32, u32) {
     let (record, digits) = (tables.tiles + tile * TILE_WORDS, comptime!(plan.digits()));
-    let (mut count, mut target) = (0u32, 0u32);
+    let mut count = 0u32;
+    let mut target = 0u32;
     if digit < digits {
         let (first, stripe) = (lists.get::<u32>(record + FIRST_STRIPE), lists.get::<u32>(record + STRIPE));
         let row = tables.tile_rows + tile * digits + digit;

@@ -175,7 +175,7 @@ pub(crate) fn scramble(word: u32) -> u32 {
 #[cube]
 pub(crate) fn high_product<W: Register>(left: W, right: W) -> W {
     if comptime!(W::WIDE) {
-        let (mask, half) = (W::new(0xffff_ffff), W::new(32));
+        let (mask, half) = (constant::<W>(0xffff_ffffu64), W::new(32));
         let lower = (left >> half) * (right & mask) + (((left & mask) * (right & mask)) >> half);
         let upper = (left & mask) * (right >> half) + (lower & mask);
         (left >> half) * (right >> half) + (lower >> half) + (upper >> half)

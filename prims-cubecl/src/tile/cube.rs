@@ -66,8 +66,7 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
     let group = comptime!(if by_plane { cube.plane } else { cube.units.min(32) });
     let groups = comptime!(cube.units / group);
     let mut totals = Shared::<[W]>::new_slice(comptime!(groups as usize));
-    let mut before = W::new(0);
-    if by_plane {
+    let mut before = if by_plane {
         if comptime!(cube.ptx) {
             // CubeCL's shuffles take whichever lanes are active.
             sync_plane();
@@ -76,8 +75,8 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
         if me % group == group - 1 {
             totals[(me / group) as usize] = inclusive;
         }
-        before = inclusive - value;
         sync_cube();
+        inclusive - value
     } else {
         let mut sums = Shared::<[W]>::new_slice(comptime!((cube.units + groups) as usize));
         sums[(me + me / group) as usize] = value;
@@ -93,8 +92,8 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
             totals[me as usize] = sum;
         }
         sync_cube();
-        before = sums[(me + me / group) as usize];
-    }
+        sums[(me + me / group) as usize]
+    };
     let mut total = W::new(0);
     #[unroll(groups <= 32)]
     for other in 0..groups {

@@ -192,7 +192,8 @@ impl WordOrder {
 
     /// No two words are equal.
     fn precedes(&self, left: u32, right: u32) -> bool {
-        let (mut a, mut b) = (0u32, 0u32);
+        let mut a = 0u32;
+        let mut b = 0u32;
         if self.by_count != 0 {
             let (left_count, right_count) = (self.counts.long(left), self.counts.long(right));
             let high_differs = left_count.extract(1usize) != right_count.extract(1usize);

@@ -77,6 +77,7 @@ impl Table {
     fn step(&self, parent: u32, label: u32, may_grow: bool, made: &mut u32, #[comptime] plan: Plan) -> u32 {
         let (mut bits, mut distance) = (max(bit_length::<u32>(parent), self.first_bits), 0u32);
         let mut node = NONE.runtime();
+        let mut won = 0u32;
         while node == NONE && bits <= self.bits {
             let start = self.generation_start(bits);
             let last = (1u32 << bits) - 1 - start;
@@ -89,7 +90,7 @@ impl Table {
                     found = self.slots.atomic(slot).load();
                     while found == 0 && may_grow {
                         let (old, now) = claim(self.slots.atomic(slot), 0u32, wanted, plan.cube);
-                        *made += u32::cast_from(old == 0 && now == wanted);
+                        won += u32::cast_from(old == 0 && now == wanted);
                         found = now;
                     }
                 }
@@ -102,6 +103,7 @@ impl Table {
                 distance = 0;
             }
         }
+        *made += won;
         node
     }
 

@@ -1,0 +1,101 @@
+//! Prints a line for each workload: its id, who ran it, and the median milliseconds of a call.
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use prims::{AnyBackend, BackendChoice, Cpu, Primitives, with_backend};
+use prims_benches::{Workload, cpu_peers, workloads};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// Times prims.
+#[derive(Parser)]
+struct Options {
+    /// One of cpu, cuda, hip, wgpu and wgsl. The CPU is timed beside its peers.
+    #[arg(long)]
+    backend: BackendChoice,
+    /// The text for the `trie/books` workloads.
+    #[arg(long, value_name = "FILE")]
+    text: Option<PathBuf>,
+    /// Leaves out the workloads whose id holds any of these.
+    #[arg(long, value_delimiter = ',')]
+    skip: Vec<String>,
+    /// Does not compare results with those of the CPU.
+    #[arg(long)]
+    no_check: bool,
+    /// Also prints the time of each first call, which compiles its kernels.
+    #[arg(long)]
+    first_calls: bool,
+    /// The timed samples of each workload.
+    #[arg(long, default_value_t = 7)]
+    samples: usize,
+    /// TEMPORARY
+    #[arg(long, value_delimiter = ' ', default_value = "-")]
+    knobs: Vec<String>,
+    /// Runs only the workloads whose id holds any of these.
+    only: Vec<String>,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let read = |path: &PathBuf| std::fs::read(path).with_context(|| path.display().to_string());
+    let text = options.text.as_ref().map(read).transpose()?.unwrap_or_default();
+    let any = options.backend.open()?;
+    let on_cpu = matches!(any, AnyBackend::Cpu(_));
+    with_backend!(any, backend => options.run(&backend, &text, on_cpu))
+}
+
+impl Options {
+    fn run(&self, backend: &impl Primitives, text: &[u8], on_cpu: bool) -> Result<()> {
+        let name = backend.name();
+        println!("# card {}\n# {name}", name.split(" on ").last().unwrap_or_default());
+        let (checks, mut failures) = (!on_cpu && !self.no_check, 0);
+        let peers = if on_cpu { cpu_peers(text) } else { Vec::new() };
+        let (ours, references) = (workloads(backend, text), workloads(&Cpu, text));
+        let ours = ours.iter().zip(references.iter().map(|reference| checks.then_some(reference)));
+        for (workload, reference) in ours.chain(peers.iter().map(|peer| (peer, None))) {
+            let holds = |part: &String| workload.id.contains(part);
+            let wanted = (self.only.is_empty() || self.only.iter().any(holds)) && !self.skip.iter().any(holds);
+            if wanted && let Err(error) = self.time(backend, workload, reference) {
+                eprintln!("{}: {error:#}", workload.id);
+                failures += 1;
+            }
+        }
+        ensure!(failures == 0, "{failures} workloads failed");
+        Ok(())
+    }
+
+    fn time(&self, backend: &impl Primitives, workload: &Workload, reference: Option<&Workload>) -> Result<()> {
+        let lock = std::fs::File::create("/tmp/bench.lock")?;
+        lock.lock_shared()?;
+        let mut job = workload.prepare()?;
+        for knobs in &self.knobs {
+        prims::gpu::set_knobs(knobs);
+        lock.lock_shared()?;
+        backend.wait()?;
+        let start = Instant::now();
+        job.call()?;
+        if let Err(e) = backend.wait() { eprintln!("{} {knobs}: {e}", workload.id); continue; }
+        if self.first_calls {
+            println!("# first call\t{}\t{:.1}", workload.id, 1e3 * start.elapsed().as_secs_f64());
+        }
+        if let Some(reference) = reference {
+            let output = job.output()?;
+            lock.unlock()?;
+            let mut expected = reference.prepare()?;
+            expected.call()?;
+            ensure!(output == expected.output()?, "the result is not the CPU's");
+        }
+        lock.unlock()?;
+        if self.samples == 0 { continue; }
+        lock.lock()?;
+        let samples = (0..=self.samples).map(|_| workload.sample(backend, &mut *job));
+        let mut times = samples.collect::<Result<Vec<_>, _>>()?.split_off(1);
+        lock.unlock()?;
+        times.sort();
+        if let Some(median) = times.get(times.len() / 2) {
+            println!("{}\t{}\t{:.4}", workload.id, if knobs == "-" {workload.who} else {knobs}, 1e3 * median.as_secs_f64());
+        }
+        }
+        Ok(())
+    }
+}

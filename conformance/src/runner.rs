@@ -1,0 +1,102 @@
+//! The command line, and laws as tests.
+
+use crate::{Conforming, Law, Profile, Settings, device, known, large, laws};
+use anyhow::{Context, Result};
+use clap::Parser;
+use libtest_mimic::{Arguments, Completion, Trial};
+use prims::{AnyBackend, Backend, Cpu, Gpu};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Which laws run, and how hard.
+#[derive(Debug, Parser)]
+pub struct Options {
+    /// Runs only the known answers in this file, which has a JSON object on each line.
+    #[arg(long, value_name = "FILE")]
+    cases: Option<PathBuf>,
+    /// Runs only the tests of billions of elements, and the soak. They need 40 GiB of memory.
+    #[arg(long)]
+    large: bool,
+    /// How a GPU plans.
+    #[arg(long, value_delimiter = ',', default_value = "default,small,baseline")]
+    profiles: Vec<Profile>,
+    /// Uses plane operations of this width on a driver that has them but does not say so.
+    #[arg(long)]
+    plane_width: Option<usize>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    harness: Arguments,
+}
+
+/// Runs the laws as a test binary's `main`. Each law has a backend from `open` to itself.
+pub fn run<B: Conforming>(open: impl Fn() -> B) -> ExitCode {
+    let options = Options::parse();
+    options.conclude(options.trials_of("laws", options.settings, &open))
+}
+
+impl Options {
+    /// The tests of one of our own backends.
+    pub fn trials(&self, backend: &AnyBackend) -> Result<Vec<Trial>> {
+        let AnyBackend::Gpu(gpu) = backend else {
+            return self.trials_of("cpu", self.settings, &|| Cpu);
+        };
+        println!("{}", gpu.name());
+        let runtime = gpu.client().name();
+        let mut trials = Vec::new();
+        for &profile in if self.large { &[Profile::Default] } else { &self.profiles[..] } {
+            let open = || profile.apply(&Gpu::from_client(gpu.client()), self.plane_width);
+            let (prefix, settings) = (format!("{runtime}/{profile}"), profile.limit(self.settings));
+            trials.extend(self.trials_of(&prefix, settings, &open)?);
+            if self.cases.is_none() {
+                let laws = device::laws(&open, profile, self.large);
+                trials.extend(laws.into_iter().map(|law| self.trial(&prefix, law, settings)));
+            }
+        }
+        Ok(trials)
+    }
+
+    /// Runs the tests, and prints how many passed and failed.
+    pub fn conclude(&self, trials: Result<Vec<Trial>>) -> ExitCode {
+        let failing = |error| vec![Trial::test("setup", move || Err(format!("{error:#}").into()))];
+        let harness = match trials {
+            Ok(_) => &self.harness,
+            Err(_) => &Arguments::default(),
+        };
+        let conclusion = libtest_mimic::run(harness, trials.unwrap_or_else(failing));
+        if !harness.list {
+            println!("{} passed, {} failed", conclusion.num_passed, conclusion.num_failed);
+        }
+        conclusion.exit_code()
+    }
+
+    fn trials_of<B: Conforming>(
+        &self,
+        prefix: &str,
+        settings: Settings,
+        open: &dyn Fn() -> B,
+    ) -> Result<Vec<Trial>> {
+        let laws = match &self.cases {
+            Some(path) => std::fs::read_to_string(path)
+                .map_err(Into::into)
+                .and_then(|lines| known::laws(open, &lines))
+                .with_context(|| path.display().to_string())?,
+            None if self.large => large::laws(open),
+            None => laws(open),
+        };
+        Ok(laws.into_iter().map(|law| self.trial(prefix, law, settings)).collect())
+    }
+
+    fn trial(&self, prefix: &str, law: Law, settings: Settings) -> Trial {
+        let must_run = self.cases.is_some();
+        Trial::ignorable_test(format!("{prefix}/{}", law.name), move || {
+            let Err(error) = law.check(settings) else { return Ok(Completion::Completed) };
+            match error.downcast_ref() {
+                Some(lack @ prims::Error::UnsupportedType { .. }) if !must_run => {
+                    Ok(Completion::ignored_with(lack))
+                }
+                _ => Err(format!("{error:#}").into()),
+            }
+        })
+    }
+}
