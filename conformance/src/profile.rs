@@ -17,7 +17,7 @@ pub enum Profile {
 }
 
 impl Profile {
-    /// A backend that plans this way. `plane_width` must be the device's own.
+    /// A backend with state of its own, that plans this way. `plane_width` must be the device's own.
     pub(crate) fn apply(self, gpu: &Gpu, plane_width: Option<usize>) -> Gpu {
         let mut tuning = gpu.tuning();
         tuning.limits.plane_width = plane_width.or(tuning.limits.plane_width);
@@ -34,7 +34,7 @@ impl Profile {
             tuning.limits.processors = 2;
         }
         // SAFETY: the limits are only lowered, save for a plane width that the caller vouches for.
-        unsafe { gpu.with_tuning(tuning) }
+        unsafe { Gpu::from_client(gpu.client()).with_tuning(tuning) }
     }
 
     /// Small tiles make short inputs enough.

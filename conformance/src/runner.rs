@@ -4,7 +4,7 @@ use crate::{Conforming, Law, Profile, Settings, device, known, large, laws};
 use anyhow::{Context, Result};
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Trial};
-use prims::{AnyBackend, Backend, Cpu, Gpu};
+use prims::{AnyBackend, Backend, Cpu};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -41,11 +41,12 @@ impl Options {
         let AnyBackend::Gpu(gpu) = backend else {
             return self.trials_of("cpu", self.settings, &|| Cpu);
         };
-        println!("{}", gpu.name());
-        let runtime = gpu.client().name();
+        let name = gpu.name();
+        eprintln!("{name}");
+        let runtime = name.split(' ').next().unwrap_or_default();
         let mut trials = Vec::new();
         for &profile in if self.large { &[Profile::Default] } else { &self.profiles[..] } {
-            let open = || profile.apply(&Gpu::from_client(gpu.client()), self.plane_width);
+            let open = || profile.apply(gpu, self.plane_width);
             let (prefix, settings) = (format!("{runtime}/{profile}"), profile.limit(self.settings));
             trials.extend(self.trials_of(&prefix, settings, &open)?);
             if self.cases.is_none() {

@@ -47,6 +47,11 @@ impl Law {
         }
     }
 
+    /// Whether the law is tried on random cases, and not on inputs of its own.
+    pub fn takes_cases(&self) -> bool {
+        matches!(self.body, Body::ForAll(_))
+    }
+
     /// Tries the law on one case of `len` elements, which `seed` picks.
     pub fn try_once(&self, len: usize, seed: u64) -> Result<()> {
         let spread = crate::case::SPREADS[seed as usize % crate::case::SPREADS.len()];

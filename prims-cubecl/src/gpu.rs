@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) client: Client,
+    /// The runtime, and for wgpu its shader language.
+    pub(crate) runtime: &'static str,
     pub(crate) tuning: Tuning,
     /// A few unused bytes, whose handle names the device and the stream.
     pub(crate) home: Handle,
@@ -26,7 +28,8 @@ impl Gpu {
         let home = client.empty(CHUNK_BYTES);
         // SAFETY: the stream is the client's own, and `Call` keeps threads from interleaving on it.
         unsafe { client.set_stream(home.stream) };
-        Self { tuning: Tuning::new(Limits::of(&client)), client, home, state: Arc::default() }
+        let (runtime, tuning) = (client.name(), Tuning::new(Limits::of(&client)));
+        Self { runtime, tuning, client, home, state: Arc::default() }
     }
 
     /// The client, fixed to this backend's stream: launch your own kernels through it.

@@ -57,14 +57,19 @@ impl Gpu {
     /// The default wgpu adapter through WGSL, even where the `vulkan` or `metal` feature would
     /// choose SPIR-V or MSL.
     pub fn wgsl() -> Result<Self> {
-        open("wgpu", Device::wgpu(WgpuDeviceKind::DefaultDevice), |device| match device {
+        let mut gpu = open("wgpu", Device::wgpu(WgpuDeviceKind::DefaultDevice), |device| match device {
             #[cfg(any(feature = "vulkan", feature = "metal"))]
             Device::Wgpu(device) => {
                 use cubecl::__private::Runtime;
                 cubecl::wgpu::WgpuRuntime::<cubecl::wgpu::WgslCompiler>::client(device)
             }
             _ => device.client(),
-        })
+        })?;
+        // The client still reports the name and the features of the other compiler.
+        let limits = &mut gpu.tuning.limits;
+        (limits.narrow_types, limits.device_fence, limits.plane_barrier) = (false, false, false);
+        gpu.runtime = "wgpu<wgsl>";
+        Ok(gpu)
     }
 }
 

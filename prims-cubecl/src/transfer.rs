@@ -18,7 +18,7 @@ impl Backend for Gpu {
     type ViewMut<'a, T: Item> = GpuViewMut<'a, T>;
 
     fn name(&self) -> String {
-        format!("{} on {}", self.client.name(), self.client.properties().identity.name)
+        format!("{} on {}", self.runtime, self.client.properties().identity.name)
     }
 
     fn supports<T: Element>(&self) -> bool {
@@ -106,7 +106,7 @@ impl Gpu {
 impl Call<'_> {
     pub fn write(&mut self, data: &[u8], to: &Region) -> Result<()> {
         // wgpu copies whole words only, so a kernel places the bytes around them.
-        let grain = if self.gpu.client.name().starts_with("wgpu") { 4 } else { 1 };
+        let grain = if self.gpu.runtime.starts_with("wgpu") { 4 } else { 1 };
         let start = (to.offset.next_multiple_of(grain) - to.offset).min(data.len());
         let end = data.len() - (data.len() - start) % grain;
         for edge in [0..start, end..data.len()].into_iter().filter(|edge| !edge.is_empty()) {

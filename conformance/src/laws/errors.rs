@@ -115,7 +115,8 @@ pub fn buckets<B: Primitives>(backend: &B) -> Result<()> {
 pub fn allocation<B: Primitives>(backend: &B) -> Result<()> {
     with_views(backend, |_, _, _| {
         for len in [1 << 50, usize::MAX] {
-            refused!(backend.alloc::<u32>(len), Error::LimitExceeded { .. } | Error::OutOfMemory { .. });
+            // Unless it is used, the compiler removes a host allocation.
+            refused!(std::hint::black_box(backend.alloc::<u32>(len)), Error::LimitExceeded { .. } | Error::OutOfMemory { .. });
         }
         Ok(())
     })

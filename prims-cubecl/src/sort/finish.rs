@@ -95,10 +95,10 @@ fn finish_range<W: Register>(
     let (cube, job, me) = (shape.cube, shape.job, unit(shape.cube));
     let (items, room) = (comptime!(shape.items as usize), comptime!(shape.len() as usize));
     let cell_bits = comptime!(shape.cells.ilog2());
-    let mut values = Shared::<[Value]>::new_slice(comptime!(if shape.moves_values() { room } else { 1 }));
+    let mut values = shared::<Value>(comptime!(if shape.moves_values() { room } else { 1 }));
     let mut stage = Stage::<W> {
-        codes: Shared::<[W]>::new_slice(room),
-        places: Shared::<[u32]>::new_slice(comptime!(if job.stable { room } else { 1 })),
+        codes: shared::<W>(room),
+        places: shared::<u32>(comptime!(if job.stable { room } else { 1 })),
         cells: Counters::new(comptime!(shape.cells_a_unit() * cube.units), cube),
     };
     // The number of differing bits, and the fullest cell.

@@ -61,12 +61,13 @@ fn scatter_tile<W: Register>(
     // Bit 16 marks a digit that has the whole tile, which then needs no ranking.
     let (count, target) = digit_range(lists, tables, tile, me, plan);
     let (before, total) = cube_scan::<u32>(count | (u32::cast_from(count == len) << 16), cube);
-    let counters = Counters::new(comptime!(if job.stable { rank_words(digits, cube) } else { digits }), cube);
-    let mut offsets = Shared::<[u32]>::new_slice(comptime!(digits as usize));
+    let counters = Counters::new(comptime!(if job.stable { rank_words(digits, cube) } else { digits + 1 }), cube);
+    let mut offsets = shared::<u32>(comptime!(digits as usize));
     if me < digits {
         offsets[me as usize] = target - (before & 0xffff);
         if comptime!(!job.stable) {
             counters.set(me, before);
+            counters.set(digits.runtime(), len);
         }
     }
     let mut slots = Array::<u32>::new(items);
@@ -80,20 +81,20 @@ fn scatter_tile<W: Register>(
         for round in 0..items {
             let place = place_of(comptime!(round as u32), plan);
             let digit = codec.digit(codes[round], shift, plan.digit_bits, job);
-            slots[round] = if job.stable { select(place < len, digit, comptime!(digits - 1)) } else { place };
-            if comptime!(!job.stable) {
-                if place < len {
-                    slots[round] = counters.add(digit, 1u32);
-                }
-            }
+            // Padding goes last, and takes no branch.
+            slots[round] = if job.stable {
+                select(place < len, digit, comptime!(digits - 1))
+            } else {
+                counters.add(select(place < len, digit, digits), 1u32)
+            };
         }
         if job.stable {
             rank_stably(&mut slots, &counters, digits, shape.items, cube);
         }
     }
 
-    let mut staged_codes = Shared::<[W]>::new_slice(comptime!(shape.len() as usize));
-    let mut staged_values = Shared::<[Value]>::new_slice(comptime!(if carries { shape.len() as usize } else { 1 }));
+    let mut staged_codes = shared::<W>(comptime!(shape.len() as usize));
+    let mut staged_values = shared::<Value>(comptime!(if carries { shape.len() as usize } else { 1 }));
     #[unroll]
     for round in 0..items {
         staged_codes[slots[round] as usize] = codes[round];

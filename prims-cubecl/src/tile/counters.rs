@@ -1,13 +1,16 @@
 //! Counters in shared memory, and the atomic operations that CubeCL lowers slowly on CUDA.
 
-use super::{Cube, NONE};
+use super::{Cube, NONE, shared};
 use cubecl::prelude::*;
 
-/// Stores to an atomic word. CubeCL would exchange it.
+/// Stores to an atomic word in global memory. CubeCL would exchange it.
 #[cube]
 pub(crate) fn put(word: &Atomic<u32>, value: u32, #[comptime] cube: Cube) {
     if comptime!(cube.ptx) {
-        gpu_asm!("st.volatile.u32 [{}], {};", mem_inout(_) word, in(_) value, options(explicit_mem));
+        gpu_asm!(
+            "{{ .reg .u64 a; cvta.to.global.u64 a, {}; st.relaxed.gpu.global.u32 [a], {}; }}",
+            mem_inout(_) word, in(_) value, options(explicit_mem)
+        );
     } else {
         word.store(value);
     }
@@ -18,7 +21,10 @@ pub(crate) fn put(word: &Atomic<u32>, value: u32, #[comptime] cube: Cube) {
 pub(crate) fn peek(word: &Atomic<u32>, #[comptime] cube: Cube) -> u32 {
     if comptime!(cube.ptx) {
         let value: u32;
-        gpu_asm!("ld.ca.u32 {}, [{}];", out(_) value, mem_in(_) word, options(explicit_mem));
+        gpu_asm!(
+            "{{ .reg .u64 a; cvta.to.global.u64 a, {1}; ld.global.ca.u32 {0}, [a]; }}",
+            out(_) value, mem_in(_) word, options(explicit_mem)
+        );
         value
     } else {
         word.load()
@@ -47,7 +53,7 @@ pub(crate) struct Counters {
 #[cube]
 impl Counters {
     pub fn new(#[comptime] len: u32, #[comptime] cube: Cube) -> Counters {
-        Counters { words: Shared::<[Atomic<u32>]>::new_slice(comptime!(len as usize)), len, cube }
+        Counters { words: shared::<Atomic<u32>>(comptime!(len as usize)), len, cube }
     }
 
     /// Sets all the words. A barrier must follow.
@@ -67,7 +73,15 @@ impl Counters {
     }
 
     pub fn set(&self, index: u32, value: u32) {
-        put(&self.words[index as usize], value, comptime!(self.cube));
+        if comptime!(self.cube.ptx) {
+            let address = self.address(index);
+            gpu_asm!(
+                "st.volatile.shared.u32 [{}], {};",
+                in(_) address, in(_) value
+            );
+        } else {
+            self.words[index as usize].store(value);
+        }
     }
 
     pub fn at(&self, index: u32) -> &Atomic<u32> {
@@ -76,21 +90,41 @@ impl Counters {
 
     /// Adds `amount`, and gives the earlier value.
     pub fn add(&self, index: u32, amount: u32) -> u32 {
-        self.words[index as usize].fetch_add(amount)
+        if comptime!(self.cube.ptx) {
+            let address = self.address(index);
+            let earlier: u32;
+            gpu_asm!(
+                "atom.shared.add.u32 {}, [{}], {};",
+                out(_) earlier, in(_) address, in(_) amount
+            );
+            earlier
+        } else {
+            self.words[index as usize].fetch_add(amount)
+        }
     }
 
     /// Adds one. On CUDA the lanes that meet on a word are merged.
     pub fn bump(&self, index: u32) {
-        let word = &self.words[index as usize];
         if comptime!(self.cube.ptx) {
+            let address = self.address(index);
             gpu_asm!(
-                "{{ .reg .u64 a; cvta.to.shared.u64 a, {}; red.shared.add.u32 [a], 1; }}",
-                mem_inout(_) word,
-                options(explicit_mem)
+                "red.shared.add.u32 [{}], 1;",
+                in(_) address
             );
         } else {
-            word.fetch_add(1);
+            self.words[index as usize].fetch_add(1);
         }
+    }
+
+    /// A word's PTX address in shared memory. CubeCL's own atomics use slow generic addresses.
+    fn address(&self, index: u32) -> u32 {
+        let first = &self.words[0];
+        let base: u32;
+        gpu_asm!(
+            "{{ .reg .u64 a; cvta.to.shared.u64 a, {1}; cvt.u32.u64 {0}, a; }}",
+            out(_) base, in(_) first, options(pure, nomem)
+        );
+        base + 4 * index
     }
 
     /// Sets these bits of a word. Most units find them set already.

@@ -26,6 +26,12 @@ impl Cube {
     }
 }
 
+/// Dirty shared memory. CubeCL emits invalid SPIR-V for a slice of one element.
+#[cube]
+pub(crate) fn shared<T: CubePrimitive>(#[comptime] len: usize) -> Shared<[T]> {
+    Shared::<[T]>::new_slice(comptime!(len.max(2)))
+}
+
 /// This unit's place in the cube, in the order of [`cube_scan`]. wgpu does not promise that planes
 /// follow `UNIT_POS`.
 #[cube]
@@ -65,7 +71,7 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
     let by_plane = comptime!(cube.scans_by_plane(size_of::<W>()));
     let group = comptime!(if by_plane { cube.plane } else { cube.units.min(32) });
     let groups = comptime!(cube.units / group);
-    let mut totals = Shared::<[W]>::new_slice(comptime!(groups as usize));
+    let mut totals = shared::<W>(comptime!(groups as usize));
     let mut before = if by_plane {
         if comptime!(cube.ptx) {
             // CubeCL's shuffles take whichever lanes are active.
@@ -78,7 +84,7 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
         sync_cube();
         inclusive - value
     } else {
-        let mut sums = Shared::<[W]>::new_slice(comptime!((cube.units + groups) as usize));
+        let mut sums = shared::<W>(comptime!((cube.units + groups) as usize));
         sums[(me + me / group) as usize] = value;
         sync_cube();
         if me < groups {
@@ -108,7 +114,7 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
 /// of the same call.
 #[cube]
 pub(crate) fn broadcast(value: u32) -> u32 {
-    let mut slot = Shared::<[u32]>::new_slice(1usize);
+    let mut slot = shared::<u32>(1usize);
     if UNIT_POS_X == 0 {
         slot[0] = value;
     }
