@@ -51,13 +51,22 @@ impl Gpu {
 
     /// A chosen wgpu adapter.
     pub fn wgpu_on(kind: WgpuDeviceKind) -> Result<Self> {
-        open("wgpu", Device::wgpu(kind), Device::client)
+        let gpu = open("wgpu", Device::wgpu(kind.clone()), Device::client)?;
+        #[cfg(feature = "vulkan")]
+        if gpu.runtime == "wgpu<spirv>" && !has_explicit_layout(&gpu.client) {
+            return Self::wgsl_on(kind);
+        }
+        Ok(gpu)
     }
 
     /// The default wgpu adapter through WGSL, even where the `vulkan` or `metal` feature would
     /// choose SPIR-V or MSL.
     pub fn wgsl() -> Result<Self> {
-        let mut gpu = open("wgpu", Device::wgpu(WgpuDeviceKind::DefaultDevice), |device| match device {
+        Self::wgsl_on(WgpuDeviceKind::DefaultDevice)
+    }
+
+    fn wgsl_on(kind: WgpuDeviceKind) -> Result<Self> {
+        let mut gpu = open("wgpu", Device::wgpu(kind), |device| match device {
             #[cfg(any(feature = "vulkan", feature = "metal"))]
             Device::Wgpu(device) => {
                 use cubecl::__private::Runtime;
@@ -71,6 +80,20 @@ impl Gpu {
         gpu.runtime = "wgpu<wgsl>";
         Ok(gpu)
     }
+}
+
+/// Without this extension, CubeCL's SPIR-V for shared memory is invalid, and crashes the driver.
+#[cfg(feature = "vulkan")]
+fn has_explicit_layout(client: &Client) -> bool {
+    use cubecl::wgpu::wgpu::{Backends, Instance, hal::api::Vulkan};
+    let adapters = cubecl::future::block_on(Instance::default().enumerate_adapters(Backends::VULKAN));
+    let name = &client.properties().identity.name;
+    adapters.iter().filter(|adapter| adapter.get_info().name == *name).all(|adapter| {
+        // SAFETY: the raw adapter is only asked for its extensions.
+        let raw = unsafe { adapter.as_hal::<Vulkan>() };
+        let extension = c"VK_KHR_workgroup_memory_explicit_layout";
+        raw.is_some_and(|raw| raw.physical_device_capabilities().supports_extension(extension))
+    })
 }
 
 fn open(

@@ -162,7 +162,7 @@ pub(super) fn scatter(
         sum += counts[round];
     }
     let (before, len) = cube_scan::<u32>(sum, plan.cube);
-    let mut offsets = shared::<u32>(comptime!(plan.window as usize));
+    let mut offsets = Shared::<[u32]>::new_slice(comptime!(plan.window as usize));
     let mut start = before;
     #[unroll]
     for round in 0..share {
@@ -173,7 +173,7 @@ pub(super) fn scatter(
     }
     sync_cube();
 
-    let mut staged = shared::<Long>(comptime!(plan.tile_len() as usize));
+    let mut staged = Shared::<[Long]>::new_slice(comptime!(plan.tile_len() as usize));
     #[unroll]
     for round in 0..items {
         if ranks[round] != NONE {

@@ -150,7 +150,7 @@ impl<W: Register> Screen<W> {
             keys[index] = set.key::<W>(min(comptime!(index as u32).runtime(), set.len - 1), plan);
         }
         let words = comptime!(plan.filter_words());
-        let mut filter = shared::<u32>(comptime!(words as usize));
+        let mut filter = Shared::<[u32]>::new_slice(comptime!(words.max(1) as usize));
         for word in range_stepped(UNIT_POS_X, words.runtime(), plan.cube.units.runtime()) {
             filter[word as usize] = set.lookup.get::<u32>(word);
         }

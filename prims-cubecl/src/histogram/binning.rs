@@ -24,7 +24,7 @@ pub(super) struct Binning<W: Register> {
 impl<W: Register> Binning<W> {
     /// A copy of the table in shared memory, if the plan has room for one. A barrier must follow.
     pub fn near_table(&self, #[comptime] plan: Plan) -> Shared<[W]> {
-        let mut near = shared::<W>(plan.near_table);
+        let mut near = Shared::<[W]>::new_slice(comptime!(plan.near_table.max(1)));
         if comptime!(plan.near_table > 0) {
             let len = self.bins + comptime!(super::rule::GUIDE_CELLS as u32);
             for index in range_stepped(UNIT_POS_X, len, plan.cube.units) {

@@ -46,7 +46,7 @@ pub(super) fn scan<W: Register>(
     }
 
     // Chunks are dealt to the units in turn, so their sums change hands to be scanned in order.
-    let mut sums = shared::<W>(comptime!(plan.tile_chunks() / 32 * 33));
+    let mut sums = Shared::<[W]>::new_slice(comptime!(plan.tile_chunks() / 32 * 33));
     #[unroll]
     for round in 0..plan.chunks {
         sums[padded(me + comptime!(round as u32 * units))] = sum_of::<W>(chunks[round], plan);

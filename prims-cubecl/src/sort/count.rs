@@ -212,7 +212,7 @@ fn list_children(
 ) {
     let (cube, digits) = (plan.counter, comptime!(plan.digits()));
     let (digit, in_output) = (unit(cube), flags & WRITES_OUTPUT != 0);
-    let mut starts = shared::<u32>(comptime!(digits as usize + 1));
+    let mut starts = Shared::<[u32]>::new_slice(comptime!(digits as usize + 1));
     if digit < digits {
         starts[digit as usize] = start;
     }

@@ -95,10 +95,10 @@ fn finish_range<W: Register>(
     let (cube, job, me) = (shape.cube, shape.job, unit(shape.cube));
     let (items, room) = (comptime!(shape.items as usize), comptime!(shape.len() as usize));
     let cell_bits = comptime!(shape.cells.ilog2());
-    let mut values = shared::<Value>(comptime!(if shape.moves_values() { room } else { 1 }));
+    let mut values = Shared::<[Value]>::new_slice(comptime!(if shape.moves_values() { room } else { 1 }));
     let mut stage = Stage::<W> {
-        codes: shared::<W>(room),
-        places: shared::<u32>(comptime!(if job.stable { room } else { 1 })),
+        codes: Shared::<[W]>::new_slice(room),
+        places: Shared::<[u32]>::new_slice(comptime!(if job.stable { room } else { 1 })),
         cells: Counters::new(comptime!(shape.cells_a_unit() * cube.units), cube),
     };
     // The number of differing bits, and the fullest cell.
@@ -130,15 +130,19 @@ fn finish_range<W: Register>(
     // Cells that hold equal keys need no ranking, unless ties matter.
     let ranks = shift > 0 || job.stable.runtime();
 
-    let mut slots = Array::<u32>::new(items);
+    // Padding goes to a cell for each unit, so that it takes no branch.
+    let counted = select(bits > 0, len, 0u32);
+    let (mut homes, mut slots) = (Array::<u32>::new(items), Array::<u32>::new(items));
     let mut fullest = 0u32;
     #[unroll]
     for round in 0..items {
-        slots[round] = 0;
-        if me + comptime!(round as u32 * cube.units) < len && bits > 0 {
-            slots[round] = stage.cells.add(codec.digit(codes[round], shift, cell_bits, job), 1u32);
-            fullest = max(fullest, slots[round]);
-        }
+        let cell = codec.digit(codes[round], shift, cell_bits, job);
+        homes[round] = select(me + comptime!(round as u32 * cube.units) < counted, cell, shape.cells + me);
+        slots[round] = stage.cells.add(homes[round], 1u32);
+    }
+    #[unroll]
+    for round in 0..items {
+        fullest = max(fullest, slots[round]);
     }
     if fullest >= ROOMY && ranks {
         survey.set(1u32, 1u32);
@@ -147,14 +151,19 @@ fn finish_range<W: Register>(
     let by_cells = uniform(u32::cast_from(bits > 0 && survey.get(1u32) == 0), cube) != 0;
     if by_cells {
         scan_cells(&stage.cells, shape);
+        #[unroll]
+        for round in 0..items {
+            slots[round] += stage.cells.get(homes[round]) & 0xffff;
+        }
+    } else {
+        #[unroll]
+        for round in 0..items {
+            slots[round] = me + comptime!(round as u32 * cube.units);
+        }
     }
     #[unroll]
     for round in 0..items {
-        let place = me + comptime!(round as u32 * cube.units);
-        if place < len {
-            let cell = stage.cells.get(codec.digit(codes[round], shift, cell_bits, job));
-            stage.put(select(by_cells, (cell & 0xffff) + slots[round], place), codes[round], place, shape);
-        }
+        stage.put(slots[round], codes[round], me + comptime!(round as u32 * cube.units), shape);
     }
     sync_cube();
     if !by_cells {

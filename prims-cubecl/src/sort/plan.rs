@@ -1,7 +1,7 @@
 //! Which way keys are sorted, and in what shapes.
 
 use crate::limits::{Tuning, knob};
-use crate::tile::{Cube, DIGIT_BITS, DIGITS, rank_words};
+use crate::tile::{BANKS, Cube, DIGIT_BITS, DIGITS, rank_words};
 
 /// Rows up to this length are ranked by comparing every pair.
 const TINY_ROW: usize = 32;
@@ -64,8 +64,9 @@ impl Shape {
     }
 
     /// The cells that one unit of the finish scans: an odd number, to spread them over the banks.
+    /// The cells past the keys' own take padding.
     pub fn cells_a_unit(&self) -> u32 {
-        (self.cells / self.cube.units) | 1
+        (self.cells / self.cube.units + 1) | 1
     }
 
     /// The shapes that have at most `items` items a unit, largest first, and that fit the device.
@@ -127,7 +128,7 @@ impl Shape {
     }
 
     fn scatter_counters(&self, tuning: &Tuning) -> u32 {
-        if self.job.stable { rank_words(1 << digit_bits(tuning, self.job), self.cube) } else { DIGITS }
+        if self.job.stable { rank_words(1 << digit_bits(tuning, self.job), self.cube) } else { DIGITS + BANKS }
     }
 }
 

@@ -61,13 +61,12 @@ fn scatter_tile<W: Register>(
     // Bit 16 marks a digit that has the whole tile, which then needs no ranking.
     let (count, target) = digit_range(lists, tables, tile, me, plan);
     let (before, total) = cube_scan::<u32>(count | (u32::cast_from(count == len) << 16), cube);
-    let counters = Counters::new(comptime!(if job.stable { rank_words(digits, cube) } else { digits + 1 }), cube);
-    let mut offsets = shared::<u32>(comptime!(digits as usize));
+    let counters = Counters::new(comptime!(if job.stable { rank_words(digits, cube) } else { digits + BANKS }), cube);
+    let mut offsets = Shared::<[u32]>::new_slice(comptime!(digits as usize));
     if me < digits {
         offsets[me as usize] = target - (before & 0xffff);
         if comptime!(!job.stable) {
             counters.set(me, before);
-            counters.set(digits.runtime(), len);
         }
     }
     let mut slots = Array::<u32>::new(items);
@@ -85,7 +84,7 @@ fn scatter_tile<W: Register>(
             slots[round] = if job.stable {
                 select(place < len, digit, comptime!(digits - 1))
             } else {
-                counters.add(select(place < len, digit, digits), 1u32)
+                select(place < len, counters.add(select(place < len, digit, digits + me % BANKS), 1u32), place)
             };
         }
         if job.stable {
@@ -93,8 +92,8 @@ fn scatter_tile<W: Register>(
         }
     }
 
-    let mut staged_codes = shared::<W>(comptime!(shape.len() as usize));
-    let mut staged_values = shared::<Value>(comptime!(if carries { shape.len() as usize } else { 1 }));
+    let mut staged_codes = Shared::<[W]>::new_slice(comptime!(shape.len() as usize));
+    let mut staged_values = Shared::<[Value]>::new_slice(comptime!(if carries { shape.len() as usize } else { 1 }));
     #[unroll]
     for round in 0..items {
         staged_codes[slots[round] as usize] = codes[round];

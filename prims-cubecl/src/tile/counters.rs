@@ -1,12 +1,22 @@
 //! Counters in shared memory, and the atomic operations that CubeCL lowers slowly on CUDA.
 
-use super::{Cube, NONE, shared};
+use super::{Cube, NONE};
 use cubecl::prelude::*;
+
+/// Words of shared memory this far apart share a bank.
+pub(crate) const BANKS: u32 = 32;
+
+/// A value for `gpu_asm!`, which would pass the address of a mutable variable in its place.
+#[cube]
+fn operand(value: u32) -> u32 {
+    value | value
+}
 
 /// Stores to an atomic word in global memory. CubeCL would exchange it.
 #[cube]
 pub(crate) fn put(word: &Atomic<u32>, value: u32, #[comptime] cube: Cube) {
     if comptime!(cube.ptx) {
+        let value = operand(value);
         gpu_asm!(
             "{{ .reg .u64 a; cvta.to.global.u64 a, {}; st.relaxed.gpu.global.u32 [a], {}; }}",
             mem_inout(_) word, in(_) value, options(explicit_mem)
@@ -53,7 +63,7 @@ pub(crate) struct Counters {
 #[cube]
 impl Counters {
     pub fn new(#[comptime] len: u32, #[comptime] cube: Cube) -> Counters {
-        Counters { words: shared::<Atomic<u32>>(comptime!(len as usize)), len, cube }
+        Counters { words: Shared::<[Atomic<u32>]>::new_slice(comptime!(len as usize)), len, cube }
     }
 
     /// Sets all the words. A barrier must follow.
@@ -74,7 +84,7 @@ impl Counters {
 
     pub fn set(&self, index: u32, value: u32) {
         if comptime!(self.cube.ptx) {
-            let address = self.address(index);
+            let (address, value) = (self.address(index), operand(value));
             gpu_asm!(
                 "st.volatile.shared.u32 [{}], {};",
                 in(_) address, in(_) value
@@ -91,7 +101,7 @@ impl Counters {
     /// Adds `amount`, and gives the earlier value.
     pub fn add(&self, index: u32, amount: u32) -> u32 {
         if comptime!(self.cube.ptx) {
-            let address = self.address(index);
+            let (address, amount) = (self.address(index), operand(amount));
             let earlier: u32;
             gpu_asm!(
                 "atom.shared.add.u32 {}, [{}], {};",
@@ -137,11 +147,9 @@ impl Counters {
     /// Raises a word to the greatest `value` of all units. A barrier must follow.
     pub fn raise(&self, index: u32, value: u32) {
         if comptime!(self.cube.ptx) {
-            sync_plane();
-            let greatest = plane_max(value);
-            if UNIT_POS_PLANE == 0 {
-                self.words[index as usize].fetch_max(greatest);
-            }
+            // The assembler merges the lanes of a plane.
+            let (address, value) = (self.address(index), operand(value));
+            gpu_asm!("red.shared.max.u32 [{}], {};", in(_) address, in(_) value);
         } else if value > self.get(index) {
             self.words[index as usize].fetch_max(value);
         }

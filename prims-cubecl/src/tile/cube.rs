@@ -26,12 +26,6 @@ impl Cube {
     }
 }
 
-/// Dirty shared memory. CubeCL emits invalid SPIR-V for a slice of one element.
-#[cube]
-pub(crate) fn shared<T: CubePrimitive>(#[comptime] len: usize) -> Shared<[T]> {
-    Shared::<[T]>::new_slice(comptime!(len.max(2)))
-}
-
 /// This unit's place in the cube, in the order of [`cube_scan`]. wgpu does not promise that planes
 /// follow `UNIT_POS`.
 #[cube]
@@ -71,20 +65,16 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
     let by_plane = comptime!(cube.scans_by_plane(size_of::<W>()));
     let group = comptime!(if by_plane { cube.plane } else { cube.units.min(32) });
     let groups = comptime!(cube.units / group);
-    let mut totals = shared::<W>(comptime!(groups as usize));
+    let mut totals = Shared::<[W]>::new_slice(comptime!(groups as usize));
     let mut before = if by_plane {
-        if comptime!(cube.ptx) {
-            // CubeCL's shuffles take whichever lanes are active.
-            sync_plane();
-        }
-        let inclusive = plane_inclusive_sum(value);
+        let inclusive = lane_scan::<W>(value, group, cube);
         if me % group == group - 1 {
             totals[(me / group) as usize] = inclusive;
         }
         sync_cube();
         inclusive - value
     } else {
-        let mut sums = shared::<W>(comptime!((cube.units + groups) as usize));
+        let mut sums = Shared::<[W]>::new_slice(comptime!((cube.units + groups) as usize));
         sums[(me + me / group) as usize] = value;
         sync_cube();
         if me < groups {
@@ -101,20 +91,43 @@ pub(crate) fn cube_scan<W: Register>(value: W, #[comptime] cube: Cube) -> (W, W)
         sums[(me + me / group) as usize]
     };
     let mut total = W::new(0);
-    #[unroll(groups <= 32)]
-    for other in 0..groups {
-        let sum = totals[other as usize];
-        before += select(other < me / group, sum, W::new(0));
-        total += sum;
+    if comptime!(by_plane && groups <= group) {
+        let sum = totals[(me % groups) as usize];
+        let inclusive = lane_scan::<W>(sum, groups, cube);
+        before += plane_shuffle(inclusive - sum, me / group);
+        total += plane_shuffle(inclusive, comptime!(groups - 1));
+    } else {
+        #[unroll(groups <= 32)]
+        for other in 0..groups {
+            let sum = totals[other as usize];
+            before += select(other < me / group, sum, W::new(0));
+            total += sum;
+        }
     }
     (before, total)
+}
+
+/// The inclusive sums over the first `lanes` lanes of a plane, all of which must be active.
+#[cube]
+fn lane_scan<W: Register>(value: W, #[comptime] lanes: u32, #[comptime] cube: Cube) -> W {
+    if cube.ptx {
+        // CubeCL's shuffles take whichever lanes have converged.
+        sync_plane();
+    }
+    let mut sum = value;
+    #[unroll]
+    for step in 0..comptime!(lanes.ilog2()) {
+        let distance = comptime!(1u32 << step);
+        sum += select(unit(cube) % cube.plane >= distance, plane_shuffle_up(sum, distance), W::new(0));
+    }
+    sum
 }
 
 /// Unit 0's `value`, in a form that barriers may depend on. A barrier must come between two runs
 /// of the same call.
 #[cube]
 pub(crate) fn broadcast(value: u32) -> u32 {
-    let mut slot = shared::<u32>(1usize);
+    let mut slot = Shared::<[u32]>::new_slice(1usize);
     if UNIT_POS_X == 0 {
         slot[0] = value;
     }
