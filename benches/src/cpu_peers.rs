@@ -20,14 +20,18 @@ fn peer<'a, S: 'a>(
         call(black_box(state));
         Ok(())
     };
-    let mut workload = Workload::new(id, usize::MAX, move || job(prepare(), call, |_| Ok(Vec::new())));
+    let mut workload =
+        Workload::new(id, usize::MAX, move || job(prepare(), call, |_| Ok(Vec::new())));
     workload.who = who;
     workload
 }
 
 /// Like our rows, a sort leaves its input as it is.
 fn copied<T: Copy + Send + Sync>((input, output): &mut (Vec<T>, Vec<T>)) -> &mut [T] {
-    output.par_chunks_mut(PIECE).zip(input.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+    output
+        .par_chunks_mut(PIECE)
+        .zip(input.par_chunks(PIECE))
+        .for_each(|(to, from)| to.copy_from_slice(from));
     output
 }
 
@@ -52,10 +56,16 @@ fn count_words(text: &[u8]) -> usize {
 fn count_bins(samples: &[u32]) -> Vec<u32> {
     let count = |piece: &[u32]| {
         let mut counts = vec![0; 256];
-        piece.iter().filter(|&&sample| sample < 256).for_each(|&sample| counts[sample as usize] += 1);
+        piece
+            .iter()
+            .filter(|&&sample| sample < 256)
+            .for_each(|&sample| counts[sample as usize] += 1);
         counts
     };
-    samples.par_chunks(PIECE).map(count).reduce(|| vec![0; 256], |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect())
+    samples
+        .par_chunks(PIECE)
+        .map(count)
+        .reduce(|| vec![0; 256], |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect())
 }
 
 /// The peers' workloads. The one that reads `text` is left out if it is empty.
@@ -66,24 +76,53 @@ pub fn cpu_peers(text: &[u8]) -> Vec<Workload<'_>> {
         let pairs = move || twice(generate(len, |i| (uniform::<u32>(i), i as u32)));
         let samples = move || generate(len, |i| if i % 4 == 0 { 1 } else { mix(i) as u32 & 255 });
         list.extend([
-            peer("rdst", &id("sort/u32/uniform"), move || twice(generate(len, uniform::<u32>)), |keys| copied(keys).radix_sort_unstable()),
-            peer("rayon", &id("sort-pairs/u32/uniform"), pairs, |pairs| copied(pairs).par_sort_by_key(|pair| pair.0)),
-            peer("rayon", &id("histogram/u32/quarter-hot/256"), samples, |samples| drop(black_box(count_bins(samples)))),
+            peer(
+                "rdst",
+                &id("sort/u32/uniform"),
+                move || twice(generate(len, uniform::<u32>)),
+                |keys| copied(keys).radix_sort_unstable(),
+            ),
+            peer("rayon", &id("sort-pairs/u32/uniform"), pairs, |pairs| {
+                copied(pairs).par_sort_by_key(|pair| pair.0)
+            }),
+            peer("rayon", &id("histogram/u32/quarter-hot/256"), samples, |samples| {
+                drop(black_box(count_bins(samples)))
+            }),
         ]);
     }
     list.extend([
-        peer("rdst", "sort/u64/uniform/2^24", || twice(generate(1 << 24, uniform::<u64>)), |keys| copied(keys).radix_sort_unstable()),
-        peer("memchr", "find/u8/keys3/at100/2^30", || generate(1 << 30, |i| mix(i) as u8 | 1), |items| {
-            black_box(memchr::memchr3(2, 4, 6, items));
-        }),
-        peer("rayon", "difference/u32/2^28", || twice(generate(1 << 28, uniform::<u32>)), |(input, output)| {
-            let pairs = output[1..].par_iter_mut().zip(input.par_windows(2));
-            pairs.for_each(|(output, pair)| *output = pair[1].wrapping_sub(pair[0]));
-        }),
+        peer(
+            "rdst",
+            "sort/u64/uniform/2^24",
+            || twice(generate(1 << 24, uniform::<u64>)),
+            |keys| copied(keys).radix_sort_unstable(),
+        ),
+        peer(
+            "memchr",
+            "find/u8/keys3/at100/2^30",
+            || generate(1 << 30, |i| mix(i) as u8 | 1),
+            |items| {
+                black_box(memchr::memchr3(2, 4, 6, items));
+            },
+        ),
+        peer(
+            "rayon",
+            "difference/u32/2^28",
+            || twice(generate(1 << 28, uniform::<u32>)),
+            |(input, output)| {
+                let pairs = output[1..].par_iter_mut().zip(input.par_windows(2));
+                pairs.for_each(|(output, pair)| *output = pair[1].wrapping_sub(pair[0]));
+            },
+        ),
     ]);
     for copies in [1, 32].into_iter().filter(|_| !text.is_empty()) {
         let id = format!("trie/books/x{copies}");
-        list.push(peer("hashbrown", &id, move || text.repeat(copies), |text| _ = black_box(count_words(text))));
+        list.push(peer(
+            "hashbrown",
+            &id,
+            move || text.repeat(copies),
+            |text| _ = black_box(count_words(text)),
+        ));
     }
     list
 }

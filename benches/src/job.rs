@@ -29,7 +29,11 @@ pub struct Workload<'a> {
 }
 
 impl<'a> Workload<'a> {
-    pub(crate) fn new(id: impl ToString, len: usize, prepare: impl Fn() -> Result<Box<dyn Job + 'a>> + 'a) -> Self {
+    pub(crate) fn new(
+        id: impl ToString,
+        len: usize,
+        prepare: impl Fn() -> Result<Box<dyn Job + 'a>> + 'a,
+    ) -> Self {
         let calls = if len >= 1 << 26 { 3 } else { 50 };
         Self { id: id.to_string(), who: "prims", calls, prepare: Box::new(prepare) }
     }

@@ -54,7 +54,8 @@ impl Options {
         let ours = ours.iter().zip(references.iter().map(|reference| checks.then_some(reference)));
         for (workload, reference) in ours.chain(peers.iter().map(|peer| (peer, None))) {
             let holds = |part: &String| workload.id.contains(part);
-            let wanted = (self.only.is_empty() || self.only.iter().any(holds)) && !self.skip.iter().any(holds);
+            let wanted = (self.only.is_empty() || self.only.iter().any(holds))
+                && !self.skip.iter().any(holds);
             if wanted && let Err(error) = self.time(backend, workload, reference) {
                 eprintln!("{}: {error:#}", workload.id);
                 failures += 1;
@@ -64,37 +65,56 @@ impl Options {
         Ok(())
     }
 
-    fn time(&self, backend: &impl Primitives, workload: &Workload, reference: Option<&Workload>) -> Result<()> {
+    fn time(
+        &self,
+        backend: &impl Primitives,
+        workload: &Workload,
+        reference: Option<&Workload>,
+    ) -> Result<()> {
         let lock = std::fs::File::create("/tmp/bench.lock")?;
         lock.lock_shared()?;
         let mut job = workload.prepare()?;
         for knobs in &self.knobs {
-        prims::gpu::set_knobs(knobs);
-        lock.lock_shared()?;
-        backend.wait()?;
-        let start = Instant::now();
-        job.call()?;
-        if let Err(e) = backend.wait() { eprintln!("{} {knobs}: {e}", workload.id); continue; }
-        if self.first_calls {
-            println!("# first call\t{}\t{:.1}", workload.id, 1e3 * start.elapsed().as_secs_f64());
-        }
-        if let Some(reference) = reference {
-            let output = job.output()?;
+            prims::gpu::set_knobs(knobs);
+            lock.lock_shared()?;
+            backend.wait()?;
+            let start = Instant::now();
+            job.call()?;
+            if let Err(e) = backend.wait() {
+                eprintln!("{} {knobs}: {e}", workload.id);
+                continue;
+            }
+            if self.first_calls {
+                println!(
+                    "# first call\t{}\t{:.1}",
+                    workload.id,
+                    1e3 * start.elapsed().as_secs_f64()
+                );
+            }
+            if let Some(reference) = reference {
+                let output = job.output()?;
+                lock.unlock()?;
+                let mut expected = reference.prepare()?;
+                expected.call()?;
+                ensure!(output == expected.output()?, "the result is not the CPU's");
+            }
             lock.unlock()?;
-            let mut expected = reference.prepare()?;
-            expected.call()?;
-            ensure!(output == expected.output()?, "the result is not the CPU's");
-        }
-        lock.unlock()?;
-        if self.samples == 0 { continue; }
-        lock.lock()?;
-        let samples = (0..=self.samples).map(|_| workload.sample(backend, &mut *job));
-        let mut times = samples.collect::<Result<Vec<_>, _>>()?.split_off(1);
-        lock.unlock()?;
-        times.sort();
-        if let Some(median) = times.get(times.len() / 2) {
-            println!("{}\t{}\t{:.4}", workload.id, if knobs == "-" {workload.who} else {knobs}, 1e3 * median.as_secs_f64());
-        }
+            if self.samples == 0 {
+                continue;
+            }
+            lock.lock()?;
+            let samples = (0..=self.samples).map(|_| workload.sample(backend, &mut *job));
+            let mut times = samples.collect::<Result<Vec<_>, _>>()?.split_off(1);
+            lock.unlock()?;
+            times.sort();
+            if let Some(median) = times.get(times.len() / 2) {
+                println!(
+                    "{}\t{}\t{:.4}",
+                    workload.id,
+                    if knobs == "-" { workload.who } else { knobs },
+                    1e3 * median.as_secs_f64()
+                );
+            }
         }
         Ok(())
     }

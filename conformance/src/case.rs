@@ -53,9 +53,19 @@ pub(crate) struct Case {
 }
 
 /// Tries `law` on random cases. `name` gives each law cases of its own.
-pub(crate) fn for_all(name: &str, settings: Settings, law: &dyn Fn(Case) -> Result<()>) -> Result<()> {
-    let seed = name.bytes().fold(settings.seed, |seed, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..));
-    let cases = (lengths(settings.max_len), proptest::sample::select(&SPREADS[..]), any::<u64>().no_shrink());
+pub(crate) fn for_all(
+    name: &str,
+    settings: Settings,
+    law: &dyn Fn(Case) -> Result<()>,
+) -> Result<()> {
+    let seed = name
+        .bytes()
+        .fold(settings.seed, |seed, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..));
+    let cases = (
+        lengths(settings.max_len),
+        proptest::sample::select(&SPREADS[..]),
+        any::<u64>().no_shrink(),
+    );
     let config = Config {
         cases: settings.rounds,
         rng_seed: RngSeed::Fixed(seed),
@@ -63,9 +73,10 @@ pub(crate) fn for_all(name: &str, settings: Settings, law: &dyn Fn(Case) -> Resu
         failure_persistence: None,
         ..Config::default()
     };
-    let outcome = TestRunner::new(config).run(&cases.prop_map(|(len, spread, seed)| Case { len, spread, seed }), |case| {
-        law(case).map_err(|error| TestCaseError::fail(format!("{error:#}")))
-    });
+    let outcome = TestRunner::new(config)
+        .run(&cases.prop_map(|(len, spread, seed)| Case { len, spread, seed }), |case| {
+            law(case).map_err(|error| TestCaseError::fail(format!("{error:#}")))
+        });
     outcome.map_err(|error| anyhow!("{error}"))
 }
 
@@ -112,13 +123,21 @@ pub(crate) fn values<T: Element>(rng: &mut Rng, len: usize, spread: Spread) -> V
     patterns(rng, len, spread, T::TYPE, moderate).into_iter().map(T::from_pattern).collect()
 }
 
-fn patterns(rng: &mut Rng, len: usize, spread: Spread, element: ElementType, nearest: fn(f64) -> u64) -> Vec<u64> {
+fn patterns(
+    rng: &mut Rng,
+    len: usize,
+    spread: Spread,
+    element: ElementType,
+    nearest: fn(f64) -> u64,
+) -> Vec<u64> {
     let (top, base) = (element.top_bit(), rng.u64(..));
     let (infinity, one) = (nearest(f64::INFINITY), nearest(1.0));
     let special = [0, 1, one, top - 1, infinity, infinity - 1, infinity.wrapping_add(1)];
     let few: Vec<u64> = random_items(rng, 1 + base as usize % 20);
-    let run = element.all_bits() >> rng.u32(..element.bits()) << if rng.bool() { 0 } else { rng.u32(..element.bits()) };
-    let (outlier, step) = (rng.usize(..=len), element.all_bits() / len.max(1) as u64 / rng.u64(1..4));
+    let run = element.all_bits() >> rng.u32(..element.bits())
+        << if rng.bool() { 0 } else { rng.u32(..element.bits()) };
+    let (outlier, step) =
+        (rng.usize(..=len), element.all_bits() / len.max(1) as u64 / rng.u64(1..4));
     let pattern = |index: usize| match spread {
         Spread::Uniform => rng.u64(..),
         Spread::Special => special[rng.usize(..special.len())] ^ (top & rng.u64(..)),

@@ -10,13 +10,23 @@ pub(crate) fn same<T: Item>(what: &str, actual: &[T], expected: &[T]) -> Result<
 }
 
 /// Checks the reference against the definition, and then the backend against the reference.
-pub(crate) fn agree<T: Item>(what: &str, actual: &[T], reference: &[T], defined: &[T]) -> Result<()> {
+pub(crate) fn agree<T: Item>(
+    what: &str,
+    actual: &[T],
+    reference: &[T],
+    defined: &[T],
+) -> Result<()> {
     same(&format!("the reference's {what}"), reference, defined)?;
     same(what, actual, reference)
 }
 
 pub(crate) fn equal<T: PartialEq + Debug>(what: &str, actual: T, expected: T) -> Result<()> {
-    ensure!(actual == expected, "{what}: {:.300}, not {:.300}", format!("{actual:?}"), format!("{expected:?}"));
+    ensure!(
+        actual == expected,
+        "{what}: {:.300}, not {:.300}",
+        format!("{actual:?}"),
+        format!("{expected:?}")
+    );
     Ok(())
 }
 
@@ -27,8 +37,13 @@ fn same_bytes(what: &str, actual: &[u8], expected: &[u8], width: usize) -> Resul
     }
     let pairs = || actual.chunks(width).zip(expected.chunks(width)).enumerate();
     let differing = || pairs().filter(|(_, (actual, expected))| actual != expected);
-    let hex = |bytes: &[u8]| bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let hex =
+        |bytes: &[u8]| bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
     let (index, (actual, expected)) = differing().next().expect("the slices differ");
     let (wrong, len) = (differing().count(), pairs().len());
-    bail!("{what}: element {index} is 0x{}, not 0x{}; {wrong} of {len} differ", hex(actual), hex(expected))
+    bail!(
+        "{what}: element {index} is 0x{}, not 0x{}; {wrong} of {len} differ",
+        hex(actual),
+        hex(expected)
+    )
 }

@@ -68,7 +68,11 @@ fn foreign_buffer(gpu: &Gpu) -> Result<()> {
     // SAFETY: no memory passes between the two streams, which is what is checked.
     unsafe { client.set_stream(stream) };
     let mut foreign = Gpu::from_client(&client).upload(&[2u32, 1])?;
-    equal("a sort", gpu.sort(foreign.slice_mut(..), Order::ascending()), Err(Error::ForeignBuffer))?;
+    equal(
+        "a sort",
+        gpu.sort(foreign.slice_mut(..), Order::ascending()),
+        Err(Error::ForeignBuffer),
+    )?;
     equal("a download", gpu.download(foreign.slice(..)), Err(Error::ForeignBuffer))
 }
 
@@ -86,7 +90,10 @@ fn failed_launch(gpu: &Gpu) -> Result<()> {
     let mut counts = gpu.upload(&vec![7u32; bins.count()])?;
     greedy.histogram(samples.slice(..), &bins, counts.slice_mut(..))?;
     ensure!(matches!(gpu.wait(), Err(Error::Device { .. })), "the wait reported nothing");
-    ensure!(matches!(gpu.download(counts.slice(..)), Err(Error::Device { .. })), "stale counts were read");
+    ensure!(
+        matches!(gpu.download(counts.slice(..)), Err(Error::Device { .. })),
+        "stale counts were read"
+    );
     gpu.histogram(samples.slice(..), &bins, counts.slice_mut(..))?;
     equal("the next call", gpu.download(counts.slice(..3))?, vec![0, 2, 0])
 }
@@ -110,8 +117,11 @@ fn soak(gpu: &Gpu) -> Result<()> {
     let mut in_use = Vec::new();
     for _ in 0..10 {
         for _ in 0..1000 {
-            let (law, len, seed) = (&laws[rng.usize(..laws.len())], crate::case::up_to(rng, 200_000), rng.u64(..));
-            anyhow::Context::with_context(law.try_once(len, seed), || format!("{}, length {len}, seed {seed}", law.name))?;
+            let (law, len, seed) =
+                (&laws[rng.usize(..laws.len())], crate::case::up_to(rng, 200_000), rng.u64(..));
+            anyhow::Context::with_context(law.try_once(len, seed), || {
+                format!("{}, length {len}, seed {seed}", law.name)
+            })?;
         }
         in_use.push(usage(gpu)?.bytes_in_use);
     }
@@ -123,7 +133,9 @@ fn sort_memory(gpu: &Gpu) -> Result<()> {
     let keys = gpu.upload(&crate::case::random_items::<u32>(&mut Rng::with_seed(11), 1 << 24))?;
     let mut sorted = gpu.alloc(keys.len())?;
     let mut reserved_after = |calls| {
-        (0..calls).try_for_each(|_| gpu.sort_into(keys.slice(..), sorted.slice_mut(..), Order::ascending()))?;
+        (0..calls).try_for_each(|_| {
+            gpu.sort_into(keys.slice(..), sorted.slice_mut(..), Order::ascending())
+        })?;
         usage(gpu).map(|usage| usage.bytes_reserved)
     };
     let first = reserved_after(3)?;

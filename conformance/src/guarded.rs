@@ -31,7 +31,12 @@ impl<'a, B: Backend, T: Item> Guarded<'a, B, T> {
     pub fn between(backend: &'a B, rng: &mut Rng, data: &[T], guard: T) -> Result<Self> {
         let before = [0, rng.usize(..20), rng.usize(..20), rng.usize(..700)][rng.usize(..4)];
         let initial = [&vec![guard; before], data, &vec![guard; rng.usize(..40)]].concat();
-        Ok(Self { backend, buffer: backend.upload(&initial)?, initial, range: before..before + data.len() })
+        Ok(Self {
+            backend,
+            buffer: backend.upload(&initial)?,
+            initial,
+            range: before..before + data.len(),
+        })
     }
 
     pub fn view(&self) -> B::View<'_, T> {
@@ -44,7 +49,8 @@ impl<'a, B: Backend, T: Item> Guarded<'a, B, T> {
 
     /// The view's elements, if the guards are whole.
     pub fn contents(&self) -> Result<Vec<T>> {
-        let (all, Range { start, end }) = (self.backend.download(self.buffer.slice(..))?, self.range.clone());
+        let (all, Range { start, end }) =
+            (self.backend.download(self.buffer.slice(..))?, self.range.clone());
         same("the elements before the view", &all[..start], &self.initial[..start])?;
         same("the elements after the view", &all[end..], &self.initial[end..])?;
         Ok(all[start..end].to_vec())

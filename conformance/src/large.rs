@@ -25,7 +25,11 @@ fn sort_pairs<B: Primitives>(backend: &B) -> Result<()> {
     let mut keys: Vec<u32> = random_items(&mut Rng::with_seed(1), 70_000_000);
     let mut values: Vec<u32> = (0..keys.len() as u32).collect();
     let (mut device_keys, mut device_values) = (backend.upload(&keys)?, backend.upload(&values)?);
-    backend.sort_pairs::<u32>(device_keys.slice_mut(..), device_values.slice_mut(..), Order::ascending())?;
+    backend.sort_pairs::<u32>(
+        device_keys.slice_mut(..),
+        device_values.slice_mut(..),
+        Order::ascending(),
+    )?;
     Cpu.sort_pairs(&mut keys[..], &mut values[..], Order::ascending())?;
     same("the keys", &backend.download(device_keys.slice(..))?, &keys)?;
     same("the values", &backend.download(device_values.slice(..))?, &values)
@@ -43,7 +47,12 @@ fn sort_rows<B: Primitives>(backend: &B) -> Result<()> {
     for rows in [Rows::new(1 << 20, 8), Rows::new(2, 1 << 24)] {
         let mut keys: Vec<u32> = random_items(&mut Rng::with_seed(3), rows.extent());
         let (mut buffer, order) = (backend.upload(&keys)?, Order::descending());
-        backend.sort_with(InOut::InPlace(buffer.slice_mut(..)), Values::none(), Segments::Rows(rows), order)?;
+        backend.sort_with(
+            InOut::InPlace(buffer.slice_mut(..)),
+            Values::none(),
+            Segments::Rows(rows),
+            order,
+        )?;
         Cpu.sort_with(InOut::InPlace(&mut keys[..]), Values::none(), Segments::Rows(rows), order)?;
         same("the keys", &backend.download(buffer.slice(..))?, &keys)?;
     }
@@ -63,11 +72,19 @@ fn bytes<B: Primitives>(backend: &B) -> Result<()> {
 
     let hit = PAST_32_BITS - 2;
     backend.write(&[9], buffer.slice_mut(hit..=hit))?;
-    equal("the hit", backend.find_first_of(buffer.slice(..), backend.upload(&[9u8])?.slice(..))?, Some(hit))?;
+    equal(
+        "the hit",
+        backend.find_first_of(buffer.slice(..), backend.upload(&[9u8])?.slice(..))?,
+        Some(hit),
+    )?;
 
     Rng::with_seed(4).fill(&mut data);
     backend.write(&data, buffer.slice_mut(..))?;
-    AdjacentDifference::<u8>::adjacent_difference_in_place(backend, buffer.slice_mut(..), Subtract)?;
+    AdjacentDifference::<u8>::adjacent_difference_in_place(
+        backend,
+        buffer.slice_mut(..),
+        Subtract,
+    )?;
     let mut differences = backend.download(buffer.slice(..))?;
     Cpu.scan_with(InOut::InPlace(&mut differences[..]), ScanKind::Inclusive)?;
     same("the summed differences", &differences, &data)?;
@@ -79,7 +96,11 @@ fn bytes<B: Primitives>(backend: &B) -> Result<()> {
 fn bins<B: Primitives>(backend: &B) -> Result<()> {
     let samples: Vec<u32> = random_items(&mut Rng::with_seed(5), 50_000_000);
     let bins = Bins::even(5..4_000_000_000, prims::MAX_BINS)?;
-    same("the counts", &backend.histogram_of_slice(&samples, &bins)?, &Cpu.histogram_of_slice(&samples, &bins)?)
+    same(
+        "the counts",
+        &backend.histogram_of_slice(&samples, &bins)?,
+        &Cpu.histogram_of_slice(&samples, &bins)?,
+    )
 }
 
 fn word_counts<B: Primitives>(backend: &B) -> Result<()> {

@@ -17,8 +17,9 @@ pub struct Options {
     /// Runs only the tests of billions of elements, and the soak. They need 40 GiB of memory.
     #[arg(long)]
     large: bool,
-    /// How a GPU plans.
-    #[arg(long, value_delimiter = ',', default_value = "default,small,baseline")]
+    /// The ways in which a GPU plans, each for every law. Without this, the laws of u32 run as
+    /// default, small and baseline, and the others take one of those in turn.
+    #[arg(long, value_delimiter = ',')]
     profiles: Vec<Profile>,
     /// Uses plane operations of this width on a driver that has them but does not say so.
     #[arg(long)]
@@ -32,27 +33,40 @@ pub struct Options {
 /// Runs the laws as a test binary's `main`. Each law has a backend from `open` to itself.
 pub fn run<B: Conforming>(open: impl Fn() -> B) -> ExitCode {
     let options = Options::parse();
-    options.conclude(options.trials_of("laws", options.settings, &open))
+    options
+        .conclude(options.laws(&open).map(|laws| options.trials_of("laws", laws, options.settings)))
 }
 
 impl Options {
     /// The tests of one of our own backends.
     pub fn trials(&self, backend: &AnyBackend) -> Result<Vec<Trial>> {
         let AnyBackend::Gpu(gpu) = backend else {
-            return self.trials_of("cpu", self.settings, &|| Cpu);
+            return Ok(self.trials_of("cpu", self.laws(&|| Cpu)?, self.settings));
         };
         let name = gpu.name();
         eprintln!("{name}");
         let runtime = name.split(' ').next().unwrap_or_default();
+        let profiles = match &self.profiles[..] {
+            [] if self.large || self.cases.is_some() => &[Profile::Default],
+            [] => &[Profile::Default, Profile::Small, Profile::Baseline][..],
+            chosen => chosen,
+        };
         let mut trials = Vec::new();
-        for &profile in if self.large { &[Profile::Default] } else { &self.profiles[..] } {
+        for (turn, &profile) in profiles.iter().enumerate() {
             let open = || profile.apply(gpu, self.plane_width);
-            let (prefix, settings) = (format!("{runtime}/{profile}"), profile.limit(self.settings));
-            trials.extend(self.trials_of(&prefix, settings, &open)?);
-            if self.cases.is_none() {
-                let laws = device::laws(&open, profile, self.large);
-                trials.extend(laws.into_iter().map(|law| self.trial(&prefix, law, settings)));
+            let mut laws = self.laws(&open)?;
+            if self.profiles.is_empty() {
+                let mut turns = (0..profiles.len()).cycle();
+                laws.retain(|law| turns.next() == Some(turn) || law.name.ends_with("/u32"));
             }
+            if self.cases.is_none() {
+                laws.extend(device::laws(&open, profile, self.large));
+            }
+            trials.extend(self.trials_of(
+                &format!("{runtime}/{profile}"),
+                laws,
+                profile.limit(self.settings),
+            ));
         }
         Ok(trials)
     }
@@ -71,21 +85,19 @@ impl Options {
         conclusion.exit_code()
     }
 
-    fn trials_of<B: Conforming>(
-        &self,
-        prefix: &str,
-        settings: Settings,
-        open: &dyn Fn() -> B,
-    ) -> Result<Vec<Trial>> {
-        let laws = match &self.cases {
+    fn laws<B: Conforming>(&self, open: &dyn Fn() -> B) -> Result<Vec<Law>> {
+        match &self.cases {
             Some(path) => std::fs::read_to_string(path)
                 .map_err(Into::into)
                 .and_then(|lines| known::laws(open, &lines))
-                .with_context(|| path.display().to_string())?,
-            None if self.large => large::laws(open),
-            None => laws(open),
-        };
-        Ok(laws.into_iter().map(|law| self.trial(prefix, law, settings)).collect())
+                .with_context(|| path.display().to_string()),
+            None if self.large => Ok(large::laws(open)),
+            None => Ok(laws(open)),
+        }
+    }
+
+    fn trials_of(&self, prefix: &str, laws: Vec<Law>, settings: Settings) -> Vec<Trial> {
+        laws.into_iter().map(|law| self.trial(prefix, law, settings)).collect()
     }
 
     fn trial(&self, prefix: &str, law: Law, settings: Settings) -> Trial {

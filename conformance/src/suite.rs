@@ -30,7 +30,11 @@ impl Law {
     }
 
     /// A property of elements of type `T`.
-    pub(crate) fn of<T: Element, B: Backend>(name: &str, backend: B, law: fn(&B, Case) -> Result<()>) -> Self {
+    pub(crate) fn of<T: Element, B: Backend>(
+        name: &str,
+        backend: B,
+        law: fn(&B, Case) -> Result<()>,
+    ) -> Self {
         let name = format!("{name}/{}", T::TYPE);
         if backend.supports::<T>() {
             Self { name, body: Body::ForAll(Box::new(move |case| law(&backend, case))) }

@@ -19,6 +19,7 @@ fn main() -> ExitCode {
             Ok(vec![Trial::ignorable_test(name, ignored)])
         }
     };
-    let trials: anyhow::Result<Vec<_>> = ["cpu", "wgpu"].into_iter().chain(others).map(trials_of).collect();
+    let trials: anyhow::Result<Vec<_>> =
+        ["cpu", "wgpu"].into_iter().chain(others).map(trials_of).collect();
     options.conclude(trials.map(|trials| trials.into_iter().flatten().collect()))
 }

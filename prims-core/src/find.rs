@@ -55,7 +55,11 @@ pub trait FindFirstOf<T: Element>: Backend {
     }
 
     /// Waits for the index, with prepared keys.
-    fn find_first_in(&self, items: Self::View<'_, T>, keys: &Self::KeySet) -> Result<Option<usize>> {
+    fn find_first_in(
+        &self,
+        items: Self::View<'_, T>,
+        keys: &Self::KeySet,
+    ) -> Result<Option<usize>> {
         fetch(self, |position| self.locate_first_in(items, keys, position))
     }
 }

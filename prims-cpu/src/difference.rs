@@ -42,7 +42,9 @@ impl<T: Element, Op: Operator<T>> AdjacentDifference<T, Op> for Cpu {
         };
         output.par_chunks_mut(TASK_LEN).enumerate().for_each(|(piece, output)| {
             let start = piece * TASK_LEN;
-            for ((output, &a), &b) in output.iter_mut().zip(&current[start..]).zip(&neighbours[start..]) {
+            for ((output, &a), &b) in
+                output.iter_mut().zip(&current[start..]).zip(&neighbours[start..])
+            {
                 *output = Op::apply(a, b);
             }
         });

@@ -49,7 +49,12 @@ impl<T: Element> FindFirstOf<T> for Cpu {
         self.locate_first_in(items, &self.key_set(keys)?, position)
     }
 
-    fn locate_first_in(&self, items: &[T], keys: &CpuKeySet<T>, position: &mut [u64]) -> Result<()> {
+    fn locate_first_in(
+        &self,
+        items: &[T],
+        keys: &CpuKeySet<T>,
+        position: &mut [u64],
+    ) -> Result<()> {
         locate(items, position, &|piece| match &keys.0 {
             Lookup::Few(keys) => first_of_few(piece, keys),
             Lookup::Table(table) => piece.iter().position(|item| table[item.pattern() as usize]),
@@ -80,7 +85,8 @@ fn first_of_few<T: Element>(items: &[T], keys: &[T]) -> Option<usize> {
     // A block is tested with no early exit, so that the test vectorises.
     const BLOCK: usize = 256;
     let holds = |block: &[T], key| block.iter().fold(false, |hit, item| hit | (item == key));
-    let start = BLOCK * items.chunks(BLOCK).position(|block| keys.iter().any(|key| holds(block, key)))?;
+    let start =
+        BLOCK * items.chunks(BLOCK).position(|block| keys.iter().any(|key| holds(block, key)))?;
     Some(start + items[start..].iter().position(|item| keys.contains(item))?)
 }
 

@@ -23,7 +23,9 @@ impl<K: Element> RadixSort<K> for Cpu {
         let values = match values {
             Values::None => Column { input: None, output: &mut [], width: 0, indices: false },
             Values::Moved(values) => Column::new(values),
-            Values::Indices(indices) => Column { indices: true, ..Column::new(InOut::InPlace(indices)) },
+            Values::Indices(indices) => {
+                Column { indices: true, ..Column::new(InOut::InPlace(indices)) }
+            }
         };
         sort(Column::new(keys), values, &ranges, Encoding::new(K::TYPE, order, mask))
     }
@@ -46,7 +48,11 @@ fn ranges(segments: Segments<'_, Cpu>, len: usize) -> Result<Vec<Range<usize>>> 
             if !offsets.is_sorted() || offsets.last().is_some_and(|&end| end as usize > len) {
                 return Err(Error::InvalidOffsets);
             }
-            offsets.windows(2).map(|pair| pair[0] as usize..pair[1] as usize).filter(filled).collect()
+            offsets
+                .windows(2)
+                .map(|pair| pair[0] as usize..pair[1] as usize)
+                .filter(filled)
+                .collect()
         }
     })
 }
@@ -143,14 +149,20 @@ fn sort(keys: Column, values: Column, ranges: &[Range<usize>], encoding: Encodin
     let per_item = if values.width == 0 { keys.width } else { 2 * (keys.width + values.width) };
     let mut scratch = Cpu.alloc::<u8>(per_item * ranges.iter().map(Range::len).sum::<usize>())?;
     let mut rest = &mut scratch[..];
-    let scratch: Vec<_> = ranges.iter().map(|range| take(&mut rest, per_item * range.len())).collect();
+    let scratch: Vec<_> =
+        ranges.iter().map(|range| take(&mut rest, per_item * range.len())).collect();
     (keys.fill(ranges), values.fill(ranges), scratch)
         .into_par_iter()
         .for_each(|(keys, values, scratch)| sort_segment(keys, values, scratch, encoding));
     Ok(())
 }
 
-fn sort_keys<const K: usize>(keys: &mut [u8], _: &mut [u8], scratch: &mut [u8], encoding: Encoding) {
+fn sort_keys<const K: usize>(
+    keys: &mut [u8],
+    _: &mut [u8],
+    scratch: &mut [u8],
+    encoding: Encoding,
+) {
     let key = move |record: &[u8; K]| encoding.key::<K>(record);
     radix::sort(keys.as_chunks_mut().0, scratch.as_chunks_mut().0, key);
 }

@@ -95,7 +95,11 @@ impl<'a> Call<'a> {
             Region { len, width, ..slots[slot].insert(kept).clone() }
         };
         if self.tuning().dirty_scratch {
-            fill::words(self, &Region { len: bytes.div_ceil(4), width: 4, ..region.clone() }, !0x5a);
+            fill::words(
+                self,
+                &Region { len: bytes.div_ceil(4), width: 4, ..region.clone() },
+                !0x5a,
+            );
         }
         Ok(region)
     }

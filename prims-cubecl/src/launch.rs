@@ -73,7 +73,12 @@ impl Call<'_> {
     }
 
     /// The output of a flow, whose input is the kernel's buffer number `input`.
-    pub fn target(&self, flow: &Flow, input: usize, bind: fn(&Self, &Region) -> Binding) -> Binding {
+    pub fn target(
+        &self,
+        flow: &Flow,
+        input: usize,
+        bind: fn(&Self, &Region) -> Binding,
+    ) -> Binding {
         let binding = bind(self, &flow.to);
         if flow.in_place { binding.aliasing(input) } else { binding }
     }

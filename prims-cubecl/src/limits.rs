@@ -156,7 +156,11 @@ static KNOBS: std::sync::RwLock<Vec<(String, usize)>> = std::sync::RwLock::new(V
 
 /// TEMPORARY
 pub fn set_knobs(text: &str) {
-    *KNOBS.write().unwrap() = text.split(',').filter_map(|p| p.split_once('=')).map(|(k, v)| (k.to_owned(), v.parse().unwrap())).collect();
+    *KNOBS.write().unwrap() = text
+        .split(',')
+        .filter_map(|p| p.split_once('='))
+        .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
+        .collect();
 }
 
 /// TEMPORARY

@@ -28,6 +28,7 @@ impl Gpu {
 
     /// The CUDA device `index`. Needs the `cuda` feature, a driver and the CUDA toolkit.
     pub fn cuda(index: usize) -> Result<Self> {
+        configure();
         let device = Device::cuda(index);
         #[cfg(feature = "cuda")]
         if device.is_ok()
@@ -41,6 +42,7 @@ impl Gpu {
 
     /// The HIP device `index`. Needs the `hip` feature and ROCm.
     pub fn hip(index: usize) -> Result<Self> {
+        configure();
         open("hip", Device::rocm(index), Device::client)
     }
 
@@ -51,6 +53,7 @@ impl Gpu {
 
     /// A chosen wgpu adapter.
     pub fn wgpu_on(kind: WgpuDeviceKind) -> Result<Self> {
+        configure();
         let gpu = open("wgpu", Device::wgpu(kind.clone()), Device::client)?;
         #[cfg(feature = "vulkan")]
         if gpu.runtime == "wgpu<spirv>" && !has_explicit_layout(&gpu.client) {
@@ -82,11 +85,22 @@ impl Gpu {
     }
 }
 
+/// Turns on the disk cache, if that is a feature and the program has not configured CubeCL.
+fn configure() {
+    use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
+    if cfg!(feature = "disk-cache") {
+        let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
+        config.compilation.cache = true;
+        CubeClRuntimeConfig::try_set(config);
+    }
+}
+
 /// Without this extension, CubeCL's SPIR-V for shared memory is invalid, and crashes the driver.
 #[cfg(feature = "vulkan")]
 fn has_explicit_layout(client: &Client) -> bool {
     use cubecl::wgpu::wgpu::{Backends, Instance, hal::api::Vulkan};
-    let adapters = cubecl::future::block_on(Instance::default().enumerate_adapters(Backends::VULKAN));
+    let adapters =
+        cubecl::future::block_on(Instance::default().enumerate_adapters(Backends::VULKAN));
     let name = &client.properties().identity.name;
     adapters.iter().filter(|adapter| adapter.get_info().name == *name).all(|adapter| {
         // SAFETY: the raw adapter is only asked for its extensions.

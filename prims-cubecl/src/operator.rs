@@ -45,7 +45,10 @@ pub fn expand_predicate<T: Element<Wide: Scalar>>(
     body(scope, item, key).expand
 }
 
-fn wide_value<T: Element<Wide: Scalar>>(scope: &Scope, pattern: ExpandValue) -> NativeExpand<T::Wide> {
+fn wide_value<T: Element<Wide: Scalar>>(
+    scope: &Scope,
+    pattern: ExpandValue,
+) -> NativeExpand<T::Wide> {
     with_register!(size_of::<T>(), W => value_of::expand::<T::Wide, W>(scope, pattern.into(), T::TYPE))
 }
 
@@ -133,6 +136,10 @@ impl core::fmt::Debug for Function {
 }
 
 #[cube]
-pub(crate) fn invoke<W: Register, R: Scalar>(left: W, right: W, #[comptime] function: Function) -> R {
+pub(crate) fn invoke<W: Register, R: Scalar>(
+    left: W,
+    right: W,
+    #[comptime] function: Function,
+) -> R {
     intrinsic!(|scope| (function.expand)(scope, left.expand, right.expand).into())
 }

@@ -10,7 +10,9 @@ use cubecl::server::ServerError;
 use prims_core::{Backend, Element, Error, Item, Result, Slice, check_len};
 
 /// Transfers go in pieces, so that CubeCL reuses its pinned staging and copies overlap.
-fn piece_bytes() -> usize { crate::limits::knob("PIECE", 2 << 20) }
+fn piece_bytes() -> usize {
+    crate::limits::knob("PIECE", 2 << 20)
+}
 
 impl Backend for Gpu {
     type Buffer<T: Item> = GpuBuffer<T>;

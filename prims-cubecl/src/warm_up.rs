@@ -10,7 +10,9 @@ impl Gpu {
     /// Other primitives use the same kernels at every length, so one call on a short buffer warms
     /// them up.
     pub fn warm_up_sort<K: Element>(&self) -> Result<()> {
-        self.at_each_strategy(|keys: &mut crate::GpuBuffer<K>| self.sort(keys.slice_mut(..), Order::ascending()))
+        self.at_each_strategy(|keys: &mut crate::GpuBuffer<K>| {
+            self.sort(keys.slice_mut(..), Order::ascending())
+        })
     }
 
     /// As [`warm_up_sort`](Self::warm_up_sort), for [`RadixSort::sort_pairs`].
@@ -21,7 +23,10 @@ impl Gpu {
         })
     }
 
-    fn at_each_strategy<K: Element>(&self, sort: impl Fn(&mut crate::GpuBuffer<K>) -> Result<()>) -> Result<()> {
+    fn at_each_strategy<K: Element>(
+        &self,
+        sort: impl Fn(&mut crate::GpuBuffer<K>) -> Result<()>,
+    ) -> Result<()> {
         [2, 1 << 13, 1 << 18].into_iter().try_for_each(|len| sort(&mut self.alloc(len)?))?;
         self.wait()
     }

@@ -39,19 +39,25 @@ fn recode(scalars: &[BigUint]) -> Vec<u32> {
             let bit = |at: u32| u32::from(scalar.bit((window * WINDOW_BITS + at).into())) << at;
             let value = (0..WINDOW_BITS).map(bit).sum::<u32>() + carry;
             carry = u32::from(value > 1 << BUCKET_BITS);
-            digits[window as usize * scalars.len() + index] = match value.abs_diff(carry << WINDOW_BITS) {
-                0 => 0,
-                magnitude => magnitude | (carry * SIGN_BIT),
-            };
+            digits[window as usize * scalars.len() + index] =
+                match value.abs_diff(carry << WINDOW_BITS) {
+                    0 => 0,
+                    magnitude => magnitude | (carry * SIGN_BIT),
+                };
         }
     }
     digits
 }
 
 /// The entries and the ends of every window's buckets.
-fn bucket<B: BucketSort>(backend: &B, digits: &[u32], shape: BucketShape) -> prims::Result<(Vec<u32>, Vec<u32>)> {
+fn bucket<B: BucketSort>(
+    backend: &B,
+    digits: &[u32],
+    shape: BucketShape,
+) -> prims::Result<(Vec<u32>, Vec<u32>)> {
     let digits = backend.upload(digits)?;
-    let (mut entries, mut ends) = (backend.alloc(digits.len())?, backend.alloc(shape.rows.count << shape.bits)?);
+    let (mut entries, mut ends) =
+        (backend.alloc(digits.len())?, backend.alloc(shape.rows.count << shape.bits)?);
     backend.bucket_sort(digits.slice(..), shape, entries.slice_mut(..), ends.slice_mut(..))?;
     Ok((backend.download(entries.slice(..))?, backend.download(ends.slice(..))?))
 }
@@ -62,7 +68,8 @@ fn window_sum(points: &[u64], entries: &[u32], ends: &[u32], shift: u32) -> u64 
         let point = points[(entry & !SIGN_BIT) as usize];
         if entry & SIGN_BIT == 0 { point } else { PRIME - point }
     };
-    let ranges = [0].iter().chain(ends).zip(ends).map(|(&start, &end)| start as usize..end as usize);
+    let ranges =
+        [0].iter().chain(ends).zip(ends).map(|(&start, &end)| start as usize..end as usize);
     let sums = ranges.map(|range| entries[range].iter().map(signed_point).fold(0, add));
     sums.zip(0..).map(|(sum, bucket)| times(sum, (bucket >> shift) + 1)).fold(0, add)
 }
@@ -75,7 +82,11 @@ fn main() -> Result<()> {
 
     let widths = (0..WINDOWS).map(|window| BUCKET_BITS.min(SCALAR_BITS - window * WINDOW_BITS));
     let digit_bits: Vec<u32> = widths.collect();
-    let shape = BucketShape { rows: Rows::new(WINDOWS as usize, POINTS), bits: BUCKET_BITS, digit_bits: &digit_bits };
+    let shape = BucketShape {
+        rows: Rows::new(WINDOWS as usize, POINTS),
+        bits: BUCKET_BITS,
+        digit_bits: &digit_bits,
+    };
     let (entries, ends) = with_backend!(Options::parse().device.open()?, backend => {
         println!("{}", backend.name());
         bucket(&backend, &recode(&scalars), shape)?
@@ -85,8 +96,11 @@ fn main() -> Result<()> {
     let by_buckets = windows.rev().fold(0, |sum, ((entries, ends), width)| {
         add(times(sum, 1 << WINDOW_BITS), window_sum(&points, entries, ends, BUCKET_BITS - width))
     });
-    let direct = scalars.iter().zip(&points).map(|(scalar, &point)| scalar * point).sum::<BigUint>() % PRIME;
+    let direct =
+        scalars.iter().zip(&points).map(|(scalar, &point)| scalar * point).sum::<BigUint>() % PRIME;
     ensure!(BigUint::from(by_buckets) == direct, "the buckets sum to {by_buckets}, not {direct}");
-    println!("{POINTS} scalars in {WINDOWS} windows: the buckets and the direct sum both give {direct}");
+    println!(
+        "{POINTS} scalars in {WINDOWS} windows: the buckets and the direct sum both give {direct}"
+    );
     Ok(())
 }

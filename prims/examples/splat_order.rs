@@ -7,7 +7,9 @@ use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use prims::cubecl::{self, prelude::*};
 use prims::gpu::GpuBuffer;
-use prims::prelude::{Backend, Bins, Histogram, InOut, Order, RadixSort, Scan, ScanKind, Slice, SliceMut};
+use prims::prelude::{
+    Backend, Bins, Histogram, InOut, Order, RadixSort, Scan, ScanKind, Slice, SliceMut,
+};
 use prims::{AnyBackend, Gpu};
 
 const SPLATS: usize = 1 << 18;
@@ -45,14 +47,33 @@ fn argument<T: prims::Item>(buffer: &GpuBuffer<T>) -> BufferArg {
 
 /// The splats' ids in drawing order, and where each tile's end.
 fn order(gpu: &Gpu, centres: &GpuBuffer<f32>) -> prims::Result<(GpuBuffer<u32>, GpuBuffer<u32>)> {
-    let (mut depths, mut ids, mut tiles) = (gpu.alloc::<f32>(SPLATS)?, gpu.alloc::<u32>(SPLATS)?, gpu.alloc::<u32>(SPLATS)?);
+    let (mut depths, mut ids, mut tiles) =
+        (gpu.alloc::<f32>(SPLATS)?, gpu.alloc::<u32>(SPLATS)?, gpu.alloc::<u32>(SPLATS)?);
     let mut ends = gpu.alloc::<u32>(TILES as usize)?;
     let (cubes, cube) = (|| CubeCount::new_1d(SPLATS as u32 / 256), CubeDim::new_1d(256));
 
-    depths_and_ids::launch(gpu.client(), cubes(), cube, argument(centres), argument(&depths), argument(&ids));
+    depths_and_ids::launch(
+        gpu.client(),
+        cubes(),
+        cube,
+        argument(centres),
+        argument(&depths),
+        argument(&ids),
+    );
     gpu.sort_pairs(depths.slice_mut(..), ids.slice_mut(..), Order::ascending())?;
-    tiles_of::launch(gpu.client(), cubes(), cube, argument(centres), argument(&ids), argument(&tiles));
-    gpu.sort_pairs(tiles.slice_mut(..), ids.slice_mut(..), Order::ascending().bits(0..TILES.ilog2()))?;
+    tiles_of::launch(
+        gpu.client(),
+        cubes(),
+        cube,
+        argument(centres),
+        argument(&ids),
+        argument(&tiles),
+    );
+    gpu.sort_pairs(
+        tiles.slice_mut(..),
+        ids.slice_mut(..),
+        Order::ascending().bits(0..TILES.ilog2()),
+    )?;
     gpu.histogram(tiles.slice(..), &Bins::even(0..TILES, TILES as usize)?, ends.slice_mut(..))?;
     gpu.scan_with(InOut::InPlace(ends.slice_mut(..)), ScanKind::Inclusive)?;
     Ok((ids, ends))
@@ -73,6 +94,10 @@ fn main() -> Result<()> {
     ensure!(ids == expected, "the order is wrong");
     let end_of = |last| expected.partition_point(|id| tile(id) <= last) as u32;
     ensure!(ends.iter().copied().eq((0..TILES).map(end_of)), "the ranges are wrong");
-    println!("{}: {SPLATS} splats in {TILES} tiles; the first tile draws {} of them", gpu.name(), ends[0]);
+    println!(
+        "{}: {SPLATS} splats in {TILES} tiles; the first tile draws {} of them",
+        gpu.name(),
+        ends[0]
+    );
     Ok(())
 }

@@ -42,7 +42,11 @@ fn read(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 /// Prints the time of a second call, since the first compiles its kernels.
-fn timed<R>(backend: &impl Backend, name: &str, mut call: impl FnMut() -> prims::Result<R>) -> Result<R> {
+fn timed<R>(
+    backend: &impl Backend,
+    name: &str,
+    mut call: impl FnMut() -> prims::Result<R>,
+) -> Result<R> {
     call()?;
     backend.wait()?;
     let start = Instant::now();
@@ -58,28 +62,40 @@ fn numbers<B: PrimitivesOf<u32>>(backend: &B) -> Result<()> {
     let keys = backend.upload(&host)?;
 
     let (bins, mut counts) = (Bins::even(0..=u32::MAX, 4)?, backend.alloc::<u32>(4)?);
-    timed(backend, "Histogram", || backend.histogram::<u32>(keys.slice(..), &bins, counts.slice_mut(..)))?;
+    timed(backend, "Histogram", || {
+        backend.histogram::<u32>(keys.slice(..), &bins, counts.slice_mut(..))
+    })?;
     let counts = backend.download(counts.slice(..))?;
-    let expected = [0, 1, 2, 3].map(|bin| host.iter().filter(|&key| key >> 30 == bin).count() as u32);
+    let expected =
+        [0, 1, 2, 3].map(|bin| host.iter().filter(|&key| key >> 30 == bin).count() as u32);
     ensure!(counts == expected, "the counts are wrong");
     println!("{KEYS} keys fall in four bins as {counts:?}");
 
     let mut sorted = backend.alloc(KEYS)?;
-    timed(backend, "RadixSort", || backend.sort_into(keys.slice(..), sorted.slice_mut(..), Order::ascending()))?;
+    timed(backend, "RadixSort", || {
+        backend.sort_into(keys.slice(..), sorted.slice_mut(..), Order::ascending())
+    })?;
     host.sort_unstable();
     ensure!(backend.download(sorted.slice(..))? == host, "the order is wrong");
     println!("their median is {}", host[KEYS / 2]);
 
     let mut gaps = backend.alloc(KEYS)?;
     timed(backend, "AdjacentDifference", || {
-        AdjacentDifference::<u32>::adjacent_difference(backend, sorted.slice(..), gaps.slice_mut(..), Subtract)
+        AdjacentDifference::<u32>::adjacent_difference(
+            backend,
+            sorted.slice(..),
+            gaps.slice_mut(..),
+            Subtract,
+        )
     })?;
-    let expected: Vec<u32> = host.iter().zip([0].iter().chain(&host)).map(|(key, before)| key - before).collect();
+    let expected: Vec<u32> =
+        host.iter().zip([0].iter().chain(&host)).map(|(key, before)| key - before).collect();
     ensure!(backend.download(gaps.slice(..))? == expected, "the gaps are wrong");
     println!("the widest gap between neighbours is {}", expected[1..].iter().max().unwrap_or(&0));
 
     let tiny = backend.upload(&[0, 1])?;
-    let found = timed(backend, "FindFirstOf", || backend.find_first_of(gaps.slice(..), tiny.slice(..)))?;
+    let found =
+        timed(backend, "FindFirstOf", || backend.find_first_of(gaps.slice(..), tiny.slice(..)))?;
     ensure!(found == expected.iter().position(|&gap| gap < 2), "the index is wrong");
     println!("the first gap of 0 or 1 is at {found:?}");
     Ok(())
@@ -96,8 +112,13 @@ fn words<B: ConcurrentTrie<u8>>(backend: &B, text: &[u8]) -> Result<()> {
     for word in text.split(is_space).filter(|word| !word.is_empty()) {
         *expected.entry(word.to_vec()).or_default() += 1;
     }
-    ensure!(trie.words(b"")?.map(|word| (word.symbols, word.count)).eq(expected), "the words are wrong");
-    let top = trie.top(3, b"")?.map(|word| format!("{} ({})", String::from_utf8_lossy(&word.symbols), word.count));
+    ensure!(
+        trie.words(b"")?.map(|word| (word.symbols, word.count)).eq(expected),
+        "the words are wrong"
+    );
+    let top = trie
+        .top(3, b"")?
+        .map(|word| format!("{} ({})", String::from_utf8_lossy(&word.symbols), word.count));
     println!("{} words, most often {}", trie.totals()?.words, top.collect::<Vec<_>>().join(", "));
     Ok(())
 }

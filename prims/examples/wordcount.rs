@@ -62,7 +62,8 @@ fn count<B: ConcurrentTrie<u8>>(backend: &B, options: &Options) -> Result<Listin
     let style = ProgressStyle::with_template("{bytes} read, {bytes_per_sec}")?;
     let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     for path in &options.files {
-        insert_file(backend, &mut trie, path, &progress).with_context(|| path.display().to_string())?;
+        insert_file(backend, &mut trie, path, &progress)
+            .with_context(|| path.display().to_string())?;
     }
     drop(progress);
     if options.all {
@@ -73,8 +74,14 @@ fn count<B: ConcurrentTrie<u8>>(backend: &B, options: &Options) -> Result<Listin
     Ok(trie.top(options.top, options.prefix.as_bytes())?)
 }
 
-fn insert_file<B: ConcurrentTrie<u8>>(backend: &B, trie: &mut B::Trie, path: &Path, progress: &ProgressBar) -> Result<()> {
-    let file: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+fn insert_file<B: ConcurrentTrie<u8>>(
+    backend: &B,
+    trie: &mut B::Trie,
+    path: &Path,
+    progress: &ProgressBar,
+) -> Result<()> {
+    let file: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut text = text::decoded(file);
     let (mut stream, mut chunk) = (TextStream::new(backend, trie), Vec::new());
     while text.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? > 0 {

@@ -15,7 +15,8 @@ fn find<B: FindFirstOf<T>, T: Element>(
 ) -> Workload<'_> {
     Workload::new(id, len, move || {
         let keys = generate(key_count, |i| T::from_pattern(mix(!i) & !1));
-        let items = generate(len, |i| if i == hit as u64 { keys[0] } else { T::from_pattern(mix(i) | 1) });
+        let items =
+            generate(len, |i| if i == hit as u64 { keys[0] } else { T::from_pattern(mix(i) | 1) });
         let (items, keys) = (backend.upload(&items)?, backend.upload(&keys)?);
         let set = prepared.then(|| backend.key_set(keys.slice(..))).transpose()?;
         let call = move |found: &mut Option<usize>| {
@@ -48,7 +49,14 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
     }
     for bits in SIZES {
         for (call, prepared) in [("find", false), ("find-in-set", true)] {
-            list.push(find::<B, u32>(b, format!("sizes/{call}/2^{bits}"), near(bits), 300, len, prepared));
+            list.push(find::<B, u32>(
+                b,
+                format!("sizes/{call}/2^{bits}"),
+                near(bits),
+                300,
+                len,
+                prepared,
+            ));
         }
     }
     list

@@ -44,23 +44,70 @@ fn squared_edges(bins: usize) -> Result<Bins<f32>> {
 pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
     let quarter_hot = |i| if i % 4 == 0 { 1 } else { mix(i) as u32 & 255 };
     let bytes = || Bins::<u8>::even(0..256, 256);
-    let rgb = Form { layout: Layout::flat().channels(&[true, true, true, false]), histograms: 3, ..flat(1 << 30) };
-    let batch = Form { layout: Layout::batch(Rows::new(1 << 14, 1 << 12)), histograms: 1 << 14, ..flat(1 << 26) };
-    let region = Form { layout: Layout::region(Rows::new(8000, 7001).with_stride(8191)), ..flat(1 << 26) };
+    let rgb = Form {
+        layout: Layout::flat().channels(&[true, true, true, false]),
+        histograms: 3,
+        ..flat(1 << 30)
+    };
+    let batch = Form {
+        layout: Layout::batch(Rows::new(1 << 14, 1 << 12)),
+        histograms: 1 << 14,
+        ..flat(1 << 26)
+    };
+    let region =
+        Form { layout: Layout::region(Rows::new(8000, 7001).with_stride(8191)), ..flat(1 << 26) };
     let mut list = vec![
-        count(b, "histogram-modulo/u32/quarter-hot/256/2^24", flat(1 << 24), quarter_hot, || Bins::modulo(256)),
+        count(b, "histogram-modulo/u32/quarter-hot/256/2^24", flat(1 << 24), quarter_hot, || {
+            Bins::modulo(256)
+        }),
         count(b, "histogram/u32/constant/256/odd", flat(ODD), |_| 7u32, || Bins::even(0..256, 256)),
-        count(b, "histogram/u32/sorted/1000/odd", flat(ODD), |i| i as u32, || Bins::even(0..ODD as u32, 1000)),
-        count(b, "histogram/u32/zipf/1048576/odd", flat(ODD), zipf, || Bins::even(0..1 << 20, 1 << 20)),
-        count(b, "histogram/u16/uniform/65536/odd", flat(ODD), uniform::<u16>, || Bins::even(0..65536, 65536)),
-        count(b, "histogram/f64/bell/100/odd", flat(ODD), |i| f64::from(bell(i)), || Bins::even(-2.0..2.0, 100)),
-        count(b, "histogram/u8/offset1/256/odd", Form { skip: 1, ..flat(ODD) }, uniform::<u8>, bytes),
+        count(
+            b,
+            "histogram/u32/sorted/1000/odd",
+            flat(ODD),
+            |i| i as u32,
+            || Bins::even(0..ODD as u32, 1000),
+        ),
+        count(b, "histogram/u32/zipf/1048576/odd", flat(ODD), zipf, || {
+            Bins::even(0..1 << 20, 1 << 20)
+        }),
+        count(b, "histogram/u16/uniform/65536/odd", flat(ODD), uniform::<u16>, || {
+            Bins::even(0..65536, 65536)
+        }),
+        count(
+            b,
+            "histogram/f64/bell/100/odd",
+            flat(ODD),
+            |i| f64::from(bell(i)),
+            || Bins::even(-2.0..2.0, 100),
+        ),
+        count(
+            b,
+            "histogram/u8/offset1/256/odd",
+            Form { skip: 1, ..flat(ODD) },
+            uniform::<u8>,
+            bytes,
+        ),
         count(b, "histogram/u8/uniform/256/2^30", flat(1 << 30), uniform::<u8>, bytes),
         count(b, "histogram/rgba8/uniform/3x256/2^28", rgb, uniform::<u8>, bytes),
         count(b, "histogram/u8/constant/256/2^30", flat(1 << 30), |_| 7u8, bytes),
-        count(b, "histogram/f16/bell/256/2^28", flat(1 << 28), |i| f16::from_f32(bell(i)), || Bins::even(-2.0..2.0, 256)),
-        count(b, "histogram/f32/product/777/odd", flat(ODD), |i| unit(2 * i) * unit(2 * i + 1), || Bins::even(0.0..1.0, 777)),
-        count(b, "histogram-batch/f32/bell/16384x64/2^26", batch, bell, || Bins::even(-2.0..2.0, 64)),
+        count(
+            b,
+            "histogram/f16/bell/256/2^28",
+            flat(1 << 28),
+            |i| f16::from_f32(bell(i)),
+            || Bins::even(-2.0..2.0, 256),
+        ),
+        count(
+            b,
+            "histogram/f32/product/777/odd",
+            flat(ODD),
+            |i| unit(2 * i) * unit(2 * i + 1),
+            || Bins::even(0.0..1.0, 777),
+        ),
+        count(b, "histogram-batch/f32/bell/16384x64/2^26", batch, bell, || {
+            Bins::even(-2.0..2.0, 64)
+        }),
         count(b, "histogram-region/u8/uniform/256/2^26", region, uniform::<u8>, bytes),
     ];
     for bits in [16, 20, 24, 28] {

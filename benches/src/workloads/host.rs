@@ -18,7 +18,8 @@ pub fn workloads<B: Primitives>(backend: &B) -> Vec<Workload<'_>> {
         list.extend([
             Workload::new(id("write"), len, move || {
                 let data = keys();
-                let call = move |buffer: &mut B::Buffer<u32>| backend.write(&data, buffer.slice_mut(..));
+                let call =
+                    move |buffer: &mut B::Buffer<u32>| backend.write(&data, buffer.slice_mut(..));
                 job(backend.alloc(len)?, call, |buffer| bytes_of(backend, buffer))
             }),
             Workload::new(id("read"), len, move || {
@@ -31,11 +32,18 @@ pub fn workloads<B: Primitives>(backend: &B) -> Vec<Workload<'_>> {
                     keys.copy_from_slice(&input);
                     Ok(())
                 };
-                job_with_reset(keys(), reset, |keys| backend.sort_slice(keys, Order::ascending()), as_bytes)
+                job_with_reset(
+                    keys(),
+                    reset,
+                    |keys| backend.sort_slice(keys, Order::ascending()),
+                    as_bytes,
+                )
             }),
             Workload::new(id("histogram-of-slice"), len, move || {
                 let (samples, bins) = (generate(len, bell), Bins::even(-2.0..2.0, 256)?);
-                let call = move |counts: &mut Vec<u64>| backend.histogram_of_slice(&samples, &bins).map(|new| *counts = new);
+                let call = move |counts: &mut Vec<u64>| {
+                    backend.histogram_of_slice(&samples, &bins).map(|new| *counts = new)
+                };
                 job(Vec::new(), call, as_bytes)
             }),
         ]);

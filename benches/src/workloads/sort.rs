@@ -42,7 +42,12 @@ fn sort<'a, B: RadixSort<K>, K: Element>(
                 Form::Ragged(_) => Segments::Offsets(offsets.slice(..)),
                 _ => Segments::Whole,
             };
-            backend.sort_with(InOut::Into(keys.slice(..), sorted.slice_mut(..)), values, segments, Order::ascending())
+            backend.sort_with(
+                InOut::Into(keys.slice(..), sorted.slice_mut(..)),
+                values,
+                segments,
+                Order::ascending(),
+            )
         };
         job((backend.alloc(len)?, backend.alloc(value_len)?), call, |(keys, values)| {
             Ok([bytes_of(backend, keys)?, bytes_of(backend, values)?].concat())
@@ -89,17 +94,35 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
     ];
     for (family, form) in [("sort", Form::Keys), ("sort-pairs", Form::Pairs)] {
         for bits in [12, 16, 18, 20, 22, 24, 26, 28] {
-            list.push(sort(b, format!("{family}/u32/uniform/2^{bits}"), form, 1 << bits, uniform::<u32>));
+            list.push(sort(
+                b,
+                format!("{family}/u32/uniform/2^{bits}"),
+                form,
+                1 << bits,
+                uniform::<u32>,
+            ));
         }
         for bits in [24, 28] {
-            list.push(sort(b, format!("{family}/u64/uniform/2^{bits}"), form, 1 << bits, uniform::<u64>));
+            list.push(sort(
+                b,
+                format!("{family}/u64/uniform/2^{bits}"),
+                form,
+                1 << bits,
+                uniform::<u64>,
+            ));
         }
         for (name, key) in AWKWARD {
             list.push(sort(b, format!("{family}/u32/{name}/odd"), form, ODD, key));
         }
     }
     for row in [8, 256, 4096, 1 << 17] {
-        list.push(sort(b, format!("sort-rows/u32/uniform/{row}/2^26"), Form::Rows(row), 1 << 26, uniform::<u32>));
+        list.push(sort(
+            b,
+            format!("sort-rows/u32/uniform/{row}/2^26"),
+            Form::Rows(row),
+            1 << 26,
+            uniform::<u32>,
+        ));
     }
     for bits in SIZES {
         let (id, len) = (|call| format!("sizes/{call}/2^{bits}"), near(bits));

@@ -23,14 +23,19 @@ fn stream<B: Backend, T: Element>(
         let buffer = |offset| backend.upload(&generate(offset + len, uniform::<T>));
         let input = from.map(buffer).transpose()?;
         let call = move |output: &mut B::Buffer<T>| match input.as_ref().zip(from) {
-            Some((input, from)) => primitive(backend, InOut::Into(input.slice(from..), output.slice_mut(to..))),
+            Some((input, from)) => {
+                primitive(backend, InOut::Into(input.slice(from..), output.slice_mut(to..)))
+            }
             None => primitive(backend, InOut::InPlace(output.slice_mut(to..))),
         };
         job(buffer(to)?, call, |output| bytes_of(backend, output))
     })
 }
 
-fn difference<B: AdjacentDifference<T>, T: Element>(backend: &B, data: InOut<'_, B, T>) -> Result<()> {
+fn difference<B: AdjacentDifference<T>, T: Element>(
+    backend: &B,
+    data: InOut<'_, B, T>,
+) -> Result<()> {
     backend.adjacent_difference_with(data, Subtract, Side::Left)
 }
 
@@ -45,7 +50,11 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
         stream(b, "scan/u8/2^30", 1 << 30, COPYING, scan::<B, u8>),
         stream(b, "scan/u64/2^27", 1 << 27, COPYING, scan::<B, u64>),
     ];
-    let forms = [("difference", COPYING), ("difference-in-place", IN_PLACE), ("difference-offset", (Some(1), 3))];
+    let forms = [
+        ("difference", COPYING),
+        ("difference-in-place", IN_PLACE),
+        ("difference-offset", (Some(1), 3)),
+    ];
     for (family, offsets) in forms {
         list.extend([
             stream(b, format!("{family}/u8/2^30"), 1 << 30, offsets, difference::<B, u8>),

@@ -16,7 +16,11 @@ fn summary<B: ConcurrentTrie<u8>>(trie: &B::Trie) -> Result<Vec<u8>> {
 }
 
 /// Each call fills an empty trie.
-fn insert<'a, B: ConcurrentTrie<u8>>(backend: &'a B, id: impl ToString, text: impl Fn() -> Vec<u8> + 'a) -> Workload<'a> {
+fn insert<'a, B: ConcurrentTrie<u8>>(
+    backend: &'a B,
+    id: impl ToString,
+    text: impl Fn() -> Vec<u8> + 'a,
+) -> Workload<'a> {
     let workload = Workload::new(id, 0, move || {
         let (text, empty) = (backend.upload(&text())?, || backend.trie(Alphabet::ascii_letters()));
         let reset = move |trie: &mut B::Trie| empty().map(|empty| *trie = empty);
@@ -32,9 +36,13 @@ fn look_up<B: ConcurrentTrie<u8>>(backend: &B) -> Workload<'_> {
         let mut trie = backend.trie(Alphabet::ascii_letters())?;
         trie.insert(backend.upload(&text[..text.len() / 10])?.slice(..))?;
         text.retain(|&byte| byte != b' ');
-        let (text, offsets) = (backend.upload(&text)?, backend.upload(&generate(WORDS + 1, |i| 8 * i as u32))?);
+        let (text, offsets) =
+            (backend.upload(&text)?, backend.upload(&generate(WORDS + 1, |i| 8 * i as u32))?);
         let call = move |counts: &mut B::Buffer<u64>| {
-            trie.count_words(WordBatch { text: text.slice(..), offsets: offsets.slice(..) }, counts.slice_mut(..))
+            trie.count_words(
+                WordBatch { text: text.slice(..), offsets: offsets.slice(..) },
+                counts.slice_mut(..),
+            )
         };
         job(backend.alloc(WORDS)?, call, |counts| bytes_of(backend, counts))
     });
@@ -45,7 +53,8 @@ fn list_all<'a, B: ConcurrentTrie<u8>>(backend: &'a B, text: &'a [u8]) -> Worklo
     let workload = Workload::new("trie/books/listing", 0, move || {
         let mut trie = backend.trie(Alphabet::ascii_letters())?;
         trie.insert(backend.upload(text)?.slice(..))?;
-        let call = move |words: &mut Vec<_>| trie.words(b"").map(|listing| *words = listing.collect());
+        let call =
+            move |words: &mut Vec<_>| trie.words(b"").map(|listing| *words = listing.collect());
         job(Vec::new(), call, |words| Ok(format!("{words:?}").into()))
     });
     workload.singly()
@@ -58,7 +67,8 @@ pub fn workloads<'a, B: ConcurrentTrie<u8>>(backend: &'a B, text: &'a [u8]) -> V
         look_up(backend),
     ];
     if !text.is_empty() {
-        let copies = |copies| insert(backend, format!("trie/books/x{copies}"), move || text.repeat(copies));
+        let copies =
+            |copies| insert(backend, format!("trie/books/x{copies}"), move || text.repeat(copies));
         list.extend([1, 10, 32, 100].map(copies));
         list.push(list_all(backend, text));
     }

@@ -7,8 +7,14 @@ use fastrand::Rng;
 use prims::prelude::*;
 use prims::{Cpu, Element, Integer, Operator};
 
-fn define<T: Copy, R>(input: &[T], side: Side, op: impl Fn(T, T) -> R, unpaired: impl Fn(T) -> R) -> Vec<R> {
-    let neighbour = |i: usize| input.get(if side == Side::Left { i.wrapping_sub(1) } else { i + 1 });
+fn define<T: Copy, R>(
+    input: &[T],
+    side: Side,
+    op: impl Fn(T, T) -> R,
+    unpaired: impl Fn(T) -> R,
+) -> Vec<R> {
+    let neighbour =
+        |i: usize| input.get(if side == Side::Left { i.wrapping_sub(1) } else { i + 1 });
     let result = |(i, &item)| neighbour(i).map_or_else(|| unpaired(item), |&other| op(item, other));
     input.iter().enumerate().map(result).collect()
 }
@@ -18,13 +24,21 @@ fn any_side(rng: &mut Rng) -> Side {
 }
 
 /// Zeros lie around the input.
-pub fn run<B, T, Op>(backend: &B, rng: &mut Rng, input: &[T], op: Op, side: Side, in_place: bool) -> Result<Vec<T>>
+pub fn run<B, T, Op>(
+    backend: &B,
+    rng: &mut Rng,
+    input: &[T],
+    op: Op,
+    side: Side,
+    in_place: bool,
+) -> Result<Vec<T>>
 where
     B: AdjacentDifference<T, Op>,
     T: Element,
     Op: Operator<T, Output = T>,
 {
-    let mut data = Passage::new(Guarded::between(backend, rng, input, T::zeroed())?, rng, in_place)?;
+    let mut data =
+        Passage::new(Guarded::between(backend, rng, input, T::zeroed())?, rng, in_place)?;
     backend.adjacent_difference_with(data.in_out(), op, side)?;
     data.result()
 }
@@ -50,10 +64,16 @@ where
         define(input, side, definition, |item| item),
     ]
     .map(|output| output.into_iter().map(&settle).collect::<Vec<_>>());
-    agree("output", &actual, &reference, &defined).with_context(|| format!("{side:?}, in place: {in_place}"))
+    agree("output", &actual, &reference, &defined)
+        .with_context(|| format!("{side:?}, in place: {in_place}"))
 }
 
-fn check_map<B, T, Op>(backend: &B, case: Case, op: Op, definition: impl Fn(T, T) -> Op::Output) -> Result<()>
+fn check_map<B, T, Op>(
+    backend: &B,
+    case: Case,
+    op: Op,
+    definition: impl Fn(T, T) -> Op::Output,
+) -> Result<()>
 where
     B: AdjacentDifference<T, Op>,
     T: Element,
@@ -62,12 +82,18 @@ where
     let rng = &mut case.rng();
     let (input, side) = (case.values::<T>(rng), any_side(rng));
     let unpaired = Op::Output::from_pattern(rng.u64(..));
-    let (items, mut output) = (Guarded::new(backend, rng, &input)?, Guarded::poisoned(backend, rng, case.len)?);
+    let (items, mut output) =
+        (Guarded::new(backend, rng, &input)?, Guarded::poisoned(backend, rng, case.len)?);
     backend.adjacent_map(items.view(), output.view_mut(), op, side, unpaired)?;
     items.check_unchanged()?;
     let mut reference = bytemuck::zeroed_vec(case.len);
     Cpu.adjacent_map(&input[..], &mut reference[..], op, side, unpaired)?;
-    agree("output", &output.contents()?, &reference, &define(&input, side, definition, |_| unpaired))
+    agree(
+        "output",
+        &output.contents()?,
+        &reference,
+        &define(&input, side, definition, |_| unpaired),
+    )
 }
 
 pub fn subtract<B: AdjacentDifference<T>, T: Element>(backend: &B, case: Case) -> Result<()> {
@@ -90,10 +116,20 @@ pub fn subtract<B: AdjacentDifference<T>, T: Element>(backend: &B, case: Case) -
 pub fn xor<B: AdjacentDifference<T, Xor>, T: Element>(backend: &B, case: Case) -> Result<()> {
     let rng = &mut case.rng();
     let input: Vec<T> = case.values(rng);
-    check(backend, rng, &input, Xor, |a, b| T::from_pattern(a.pattern() ^ b.pattern()), |result| result)
+    check(
+        backend,
+        rng,
+        &input,
+        Xor,
+        |a, b| T::from_pattern(a.pattern() ^ b.pattern()),
+        |result| result,
+    )
 }
 
-pub fn not_equal<B: AdjacentDifference<T, NotEqual>, T: Element>(backend: &B, case: Case) -> Result<()> {
+pub fn not_equal<B: AdjacentDifference<T, NotEqual>, T: Element>(
+    backend: &B,
+    case: Case,
+) -> Result<()> {
     check_map(backend, case, NotEqual, |a: T, b| u32::from(a != b))
 }
 
@@ -107,13 +143,24 @@ where
     check(backend, rng, &input, Blend, definition, |result| result)
 }
 
-pub fn quotient<B: AdjacentDifference<T, Quotient>, T: Integer>(backend: &B, case: Case) -> Result<()>
+pub fn quotient<B: AdjacentDifference<T, Quotient>, T: Integer>(
+    backend: &B,
+    case: Case,
+) -> Result<()>
 where
     Quotient: Operator<T, Output = T>,
 {
     let rng = &mut case.rng();
-    let input: Vec<T> = case.values(rng).into_iter().map(|item: T| item.max(T::from_pattern(1))).collect();
-    check(backend, rng, &input, Quotient, |a, b| T::from_pattern(a.pattern() / b.pattern()), |result| result)
+    let input: Vec<T> =
+        case.values(rng).into_iter().map(|item: T| item.max(T::from_pattern(1))).collect();
+    check(
+        backend,
+        rng,
+        &input,
+        Quotient,
+        |a, b| T::from_pattern(a.pattern() / b.pattern()),
+        |result| result,
+    )
 }
 
 pub fn rises<B: AdjacentDifference<T, Rises>, T: Integer>(backend: &B, case: Case) -> Result<()>

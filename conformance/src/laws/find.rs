@@ -25,8 +25,10 @@ pub fn check<B: FindFirstOf<T>, T: Element>(
     keys: &[T],
     expected: Option<usize>,
 ) -> Result<()> {
-    let items = Guarded::between(backend, rng, items, keys.first().copied().unwrap_or(T::zeroed()))?;
-    let (mut keys, mut position) = (Guarded::new(backend, rng, keys)?, Guarded::poisoned(backend, rng, 1)?);
+    let items =
+        Guarded::between(backend, rng, items, keys.first().copied().unwrap_or(T::zeroed()))?;
+    let (mut keys, mut position) =
+        (Guarded::new(backend, rng, keys)?, Guarded::poisoned(backend, rng, 1)?);
     let on_device = vec![expected.map_or(NOT_FOUND, |index| index as u64)];
     equal("the index", backend.find_first_of(items.view(), keys.view())?, expected)?;
     backend.locate_first_of(items.view(), keys.view(), position.view_mut())?;
@@ -50,7 +52,8 @@ pub fn equal_keys<B: FindFirstOf<T>, T: Element>(backend: &B, case: Case) -> Res
     // Without this, most hits would come at once.
     let miss = T::from_pattern(rng.u64(..));
     keys.retain(|&key| key != miss);
-    let (listed, quiet) = (keys.iter().map(|&key| one_zero(key)), rng.usize(..=case.len + case.len / 4));
+    let (listed, quiet) =
+        (keys.iter().map(|&key| one_zero(key)), rng.usize(..=case.len + case.len / 4));
     let listed: std::collections::HashSet<u64> = listed.collect();
     let hits = |item: &&mut T| !item.as_f64().is_nan() && listed.contains(&one_zero(**item));
     items.iter_mut().take(quiet).filter(hits).for_each(|item| *item = miss);
@@ -80,6 +83,7 @@ where
     }
     let expected = items.iter().position(|item| keys.iter().any(|key| item > key));
     equal("the reference's index", Cpu.find_first_by(&items[..], &keys[..], Above)?, expected)?;
-    let (items, keys) = (Guarded::new(backend, rng, &items)?, Guarded::between(backend, rng, &keys, T::zeroed())?);
+    let (items, keys) =
+        (Guarded::new(backend, rng, &items)?, Guarded::between(backend, rng, &keys, T::zeroed())?);
     equal("the index", backend.find_first_by(items.view(), keys.view(), Above)?, expected)
 }

@@ -33,7 +33,8 @@ impl<T: Element> Rule<T> {
     fn by_edges(bins: Bins<T>, closed: bool) -> Self {
         let edges = bins.edges().expect("these bins have edges").to_vec();
         let (borders, last) = (edges.clone(), edges.len() - 1);
-        let description = format!("{last} bins from {:?} to {:?}, closed: {closed}", edges[0], edges[last]);
+        let description =
+            format!("{last} bins from {:?} to {:?}, closed: {closed}", edges[0], edges[last]);
         let bin_of = move |x| match edges.partition_point(|&edge| edge <= x) {
             0 => None,
             above if above <= last => Some(above - 1),
@@ -56,7 +57,8 @@ impl<T: Element> Rule<T> {
                 let span = ((count as u64) << rng.u32(..9)) - u64::from(closed);
                 high = T::Wide::from_pattern(low.pattern().wrapping_add(span));
             }
-            let bins = if closed { Bins::even(low..=high, count) } else { Bins::even(low..high, count) };
+            let bins =
+                if closed { Bins::even(low..=high, count) } else { Bins::even(low..high, count) };
             let Ok(bins) = bins else { continue };
             if T::TYPE.is_float() {
                 return Self::by_edges(bins, closed);
@@ -68,7 +70,8 @@ impl<T: Element> Rule<T> {
                 let offset = integer(x) - low;
                 (0..span).contains(&offset).then(|| (offset * n / span) as usize)
             };
-            let borders = (0..=n).map(|i| T::Wide::from_pattern((low + i * span / n) as u64)).collect();
+            let borders =
+                (0..=n).map(|i| T::Wide::from_pattern((low + i * span / n) as u64)).collect();
             return Self { bins, bin_of: Box::new(bin_of), borders, description };
         }
     }
@@ -77,7 +80,8 @@ impl<T: Element> Rule<T> {
     fn crowd_borders(&self, rng: &mut Rng, samples: &mut [T]) {
         for sample in samples.iter_mut().step_by(rng.usize(1..4)) {
             let ends = [self.borders[0], self.borders[self.borders.len() - 1]];
-            let border = if rng.usize(..20) == 0 { rng.choice(&ends) } else { rng.choice(&self.borders) };
+            let border =
+                if rng.usize(..20) == 0 { rng.choice(&ends) } else { rng.choice(&self.borders) };
             let pattern = T::narrow(*border.expect("there are borders")).pattern();
             *sample = T::from_pattern(pattern.wrapping_add_signed(rng.i64(-1..=1)));
         }
@@ -105,23 +109,54 @@ impl Form {
     fn define<T: Element>(&self, samples: &[T], rule: &Rule<T>) -> Vec<u64> {
         let channels = || (0..self.counted.len()).filter(|&channel| self.counted[channel]);
         let (bins, mut counts) = (rule.bins.count(), Vec::new());
-        let groups = if self.batch { (0..self.rows.count).map(|row| row..row + 1).collect() } else { Vec::from_iter([0..self.rows.count]) };
-        for (rows, channel) in groups.iter().flat_map(|rows| channels().map(|channel| (rows.clone(), channel))) {
+        let groups = if self.batch {
+            (0..self.rows.count).map(|row| row..row + 1).collect()
+        } else {
+            Vec::from_iter([0..self.rows.count])
+        };
+        for (rows, channel) in
+            groups.iter().flat_map(|rows| channels().map(|channel| (rows.clone(), channel)))
+        {
             let mut histogram = vec![0; bins];
             let columns = || (channel..self.rows.len).step_by(self.counted.len());
-            let indices = rows.flat_map(|row| columns().map(move |column| row * self.rows.stride + column));
-            indices.filter_map(|index| (rule.bin_of)(samples[index].widen())).for_each(|bin| histogram[bin] += 1);
+            let indices =
+                rows.flat_map(|row| columns().map(move |column| row * self.rows.stride + column));
+            indices
+                .filter_map(|index| (rule.bin_of)(samples[index].widen()))
+                .for_each(|bin| histogram[bin] += 1);
             counts.extend(histogram);
         }
         counts
     }
 }
 
-fn check<B: Histogram<T>, T: Element>(backend: &B, rng: &mut Rng, samples: &[T], rule: &Rule<T>, form: &Form) -> Result<()> {
+fn check<B: Histogram<T>, T: Element>(
+    backend: &B,
+    rng: &mut Rng,
+    samples: &[T],
+    rule: &Rule<T>,
+    form: &Form,
+) -> Result<()> {
     let defined = form.define(samples, rule);
     match rng.usize(..3) {
-        0 => check_counts::<B, T, u32>(backend, rng, samples, rule, form, Update::Overwrite, &defined),
-        1 => check_counts::<B, T, u64>(backend, rng, samples, rule, form, Update::Overwrite, &defined),
+        0 => check_counts::<B, T, u32>(
+            backend,
+            rng,
+            samples,
+            rule,
+            form,
+            Update::Overwrite,
+            &defined,
+        ),
+        1 => check_counts::<B, T, u64>(
+            backend,
+            rng,
+            samples,
+            rule,
+            form,
+            Update::Overwrite,
+            &defined,
+        ),
         _ => check_counts::<B, T, u64>(backend, rng, samples, rule, form, Update::Add, &defined),
     }
     .with_context(|| format!("{}, {form:?}", rule.description))
@@ -140,8 +175,15 @@ fn check_counts<B: Histogram<T>, T: Element, C: Count>(
     let earlier = (5 << 32) - 2;
     let mut reference = vec![C::from_pattern(earlier); defined.len()];
     let guard = samples.first().copied().unwrap_or(T::zeroed());
-    let (input, mut counts) = (Guarded::between(backend, rng, samples, guard)?, Guarded::new(backend, rng, &reference)?);
-    backend.histogram_with::<C>(input.view(), &rule.bins, form.layout(), update, counts.view_mut())?;
+    let (input, mut counts) =
+        (Guarded::between(backend, rng, samples, guard)?, Guarded::new(backend, rng, &reference)?);
+    backend.histogram_with::<C>(
+        input.view(),
+        &rule.bins,
+        form.layout(),
+        update,
+        counts.view_mut(),
+    )?;
     Cpu.histogram_with(samples, &rule.bins, form.layout(), update, &mut reference[..])?;
     let kept = if update == Update::Add { earlier } else { 0 };
     let defined: Vec<C> = defined.iter().map(|count| C::from_pattern(kept + count)).collect();
@@ -160,7 +202,8 @@ pub fn edges<B: Histogram<T>, T: Element>(backend: &B, case: Case) -> Result<()>
     let rng = &mut case.rng();
     let mut samples: Vec<T> = case.values(rng);
     let count = any_count(rng).min(20_000);
-    let mut edges: Vec<T::Wide> = values::<T>(rng, count, case.spread).into_iter().map(T::widen).collect();
+    let mut edges: Vec<T::Wide> =
+        values::<T>(rng, count, case.spread).into_iter().map(T::widen).collect();
     edges.extend([1.0, 2.0].map(T::Wide::nearest));
     edges.retain(|edge| !edge.as_f64().is_nan());
     edges.sort_by_key(|edge| edge.ordered());
@@ -176,7 +219,12 @@ pub fn modulo<B: Histogram<T>, T: Integer>(backend: &B, case: Case) -> Result<()
     let rng = &mut case.rng();
     let (samples, count) = (case.values::<T>(rng), any_count(rng));
     let bin_of = Box::new(move |x| Some(integer(x).rem_euclid(count as i128) as usize));
-    let rule = Rule { bins: Bins::modulo(count)?, bin_of, borders: Vec::new(), description: format!("modulo {count}") };
+    let rule = Rule {
+        bins: Bins::modulo(count)?,
+        bin_of,
+        borders: Vec::new(),
+        description: format!("modulo {count}"),
+    };
     check(backend, rng, &samples, &rule, &Form::flat(case.len))
 }
 

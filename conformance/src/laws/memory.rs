@@ -20,8 +20,10 @@ pub fn round_trip<B: Backend, T: Element>(backend: &B, case: Case) -> Result<()>
 /// Eight threads share the backend, and each takes over a buffer that another has work queued on.
 pub fn threads<B: Primitives>(backend: &B) -> Result<()> {
     let rng = &mut fastrand::Rng::with_seed(8);
-    let mut expected: Vec<Vec<u32>> = (0..8).map(|thread| random_items(rng, 300 << thread)).collect();
-    let mut buffers = expected.iter().map(|data| backend.upload(data)).collect::<Result<Vec<_>, _>>()?;
+    let mut expected: Vec<Vec<u32>> =
+        (0..8).map(|thread| random_items(rng, 300 << thread)).collect();
+    let mut buffers =
+        expected.iter().map(|data| backend.upload(data)).collect::<Result<Vec<_>, _>>()?;
     fn step<B: Primitives>(backend: &B, mut data: B::ViewMut<'_, u32>) -> prims::Result<()> {
         backend.sort(data.slice_mut(..), Order::ascending())?;
         backend.scan_with(InOut::InPlace(data), ScanKind::Inclusive)
@@ -32,7 +34,10 @@ pub fn threads<B: Primitives>(backend: &B) -> Result<()> {
                 scope.spawn(move || step(backend, buffer.slice_mut(..)).map(|()| buffer))
             };
             let threads: Vec<_> = buffers.into_iter().map(work).collect();
-            threads.into_iter().map(|thread| thread.join().expect("no panic")).collect::<Result<_, _>>()
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("no panic"))
+                .collect::<Result<_, _>>()
         })?;
         expected.iter_mut().try_for_each(|data| step(&prims::Cpu, data))?;
     }

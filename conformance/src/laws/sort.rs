@@ -36,7 +36,14 @@ impl Form {
     pub fn new<K: Element>(rng: &mut Rng, cargo: Cargo) -> Self {
         let keys_in_place = rng.bool();
         let values_in_place = keys_in_place != (rng.usize(..8) == 0);
-        Self { cargo, cut: Cut::Whole, descending: rng.bool(), bits: 0..K::TYPE.bits(), keys_in_place, values_in_place }
+        Self {
+            cargo,
+            cut: Cut::Whole,
+            descending: rng.bool(),
+            bits: 0..K::TYPE.bits(),
+            keys_in_place,
+            values_in_place,
+        }
     }
 
     fn with_any_bits(mut self, rng: &mut Rng) -> Self {
@@ -48,8 +55,12 @@ impl Form {
     fn segments(&self, len: usize) -> Vec<Range<usize>> {
         match &self.cut {
             Cut::Whole => Vec::from_iter([0..len]),
-            Cut::Rows(rows) => (0..rows.count).map(|row| row * rows.stride..row * rows.stride + rows.len).collect(),
-            Cut::Offsets(offsets) => offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize).collect(),
+            Cut::Rows(rows) => {
+                (0..rows.count).map(|row| row * rows.stride..row * rows.stride + rows.len).collect()
+            }
+            Cut::Offsets(offsets) => {
+                offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize).collect()
+            }
         }
     }
 
@@ -60,7 +71,10 @@ impl Form {
         for segment in self.segments(ordered.len()) {
             let mut order: Vec<usize> = segment.clone().collect();
             order.sort_by_key(|&i| mask & if self.descending { !ordered[i] } else { ordered[i] });
-            segment.clone().zip(order).for_each(|(to, from)| sources[to] = Some((from, segment.start)));
+            segment
+                .clone()
+                .zip(order)
+                .for_each(|(to, from)| sources[to] = Some((from, segment.start)));
         }
         sources
     }
@@ -99,26 +113,48 @@ pub fn run<B: RadixSort<K>, K: Element, V: Item>(
     Ok((keys.result()?, values.result()?, indices.contents()?))
 }
 
-fn check<B: RadixSort<K>, K: Element, V: Item>(backend: &B, rng: &mut Rng, case: Case, form: Form) -> Result<()> {
+fn check<B: RadixSort<K>, K: Element, V: Item>(
+    backend: &B,
+    rng: &mut Rng,
+    case: Case,
+    form: Form,
+) -> Result<()> {
     let keys: Vec<K> = case.values(rng);
     let values: Vec<V> = random_items(rng, if form.cargo == Cargo::Values { case.len } else { 0 });
     let sources = form.define(&keys.iter().map(|key| key.ordered()).collect::<Vec<_>>());
     fn gather<T: Item>(input: &[T], sources: &[Option<(usize, usize)>], in_place: bool) -> Vec<T> {
         let untouched = |item| if in_place { item } else { poison() };
-        input.iter().zip(sources).map(|(&item, source)| source.map_or(untouched(item), |(from, _)| input[from])).collect()
+        input
+            .iter()
+            .zip(sources)
+            .map(|(&item, source)| source.map_or(untouched(item), |(from, _)| input[from]))
+            .collect()
     }
-    let indices = sources.iter().map(|source| source.map_or(poison(), |(from, start)| (from - start) as u32));
+    let indices =
+        sources.iter().map(|source| source.map_or(poison(), |(from, start)| (from - start) as u32));
     let indices: Vec<u32> = indices.filter(|_| form.cargo == Cargo::Indices).collect();
 
-    let (actual, reference) = (run(backend, rng, &keys, &values, &form)?, run(&Cpu, rng, &keys, &values, &form)?);
+    let (actual, reference) =
+        (run(backend, rng, &keys, &values, &form)?, run(&Cpu, rng, &keys, &values, &form)?);
     agree("keys", &actual.0, &reference.0, &gather(&keys, &sources, form.keys_in_place))
-        .and_then(|()| agree("values", &actual.1, &reference.1, &gather(&values, &sources, form.values_in_place)))
+        .and_then(|()| {
+            agree(
+                "values",
+                &actual.1,
+                &reference.1,
+                &gather(&values, &sources, form.values_in_place),
+            )
+        })
         .and_then(|()| agree("indices", &actual.2, &reference.2, &indices))
         .with_context(|| format!("{:.300}", format!("{form:?}")))
 }
 
 /// Checks the form that `form` draws, with 4-byte values if it has any.
-fn check_form<B: RadixSort<K>, K: Element>(backend: &B, case: Case, form: impl FnOnce(&mut Rng) -> Form) -> Result<()> {
+fn check_form<B: RadixSort<K>, K: Element>(
+    backend: &B,
+    case: Case,
+    form: impl FnOnce(&mut Rng) -> Form,
+) -> Result<()> {
     let rng = &mut case.rng();
     let form = form(rng);
     check::<B, K, u32>(backend, rng, case, form)
@@ -161,7 +197,10 @@ pub fn value_widths<B: RadixSort<K>, K: Element>(backend: &B, case: Case) -> Res
 }
 
 pub fn rows<B: RadixSort<K>, K: Element>(backend: &B, case: Case) -> Result<()> {
-    check_form::<B, K>(backend, case, |rng| Form { cut: Cut::Rows(case.rows(rng, 1)), ..any_form::<K>(rng) })
+    check_form::<B, K>(backend, case, |rng| Form {
+        cut: Cut::Rows(case.rows(rng, 1)),
+        ..any_form::<K>(rng)
+    })
 }
 
 pub fn ragged<B: RadixSort<K>, K: Element>(backend: &B, case: Case) -> Result<()> {

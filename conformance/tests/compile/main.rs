@@ -39,22 +39,28 @@ fn main() -> ExitCode {
     let options: &Options = Box::leak(Box::new(Options::parse()));
     let required = std::env::var_os("PRIMS_REQUIRE_COMPILERS").is_some();
     let trial = |(index, target): (usize, &'static Target)| {
-        Trial::ignorable_test(format!("compile/{}", target.name), move || match target.missing_tool() {
-            Some(missing) if required => Err(missing.into()),
-            Some(missing) => Ok(Completion::ignored_with(missing)),
-            None => match compile_all(index, target, options) {
-                Ok(()) => Ok(Completion::Completed),
-                Err(error) => Err(format!("{error:#}").into()),
-            },
+        Trial::ignorable_test(format!("compile/{}", target.name), move || {
+            match target.missing_tool() {
+                Some(missing) if required => Err(missing.into()),
+                Some(missing) => Ok(Completion::ignored_with(missing)),
+                None => match compile_all(index, target, options) {
+                    Ok(()) => Ok(Completion::Completed),
+                    Err(error) => Err(format!("{error:#}").into()),
+                },
+            }
         })
     };
-    libtest_mimic::run(&options.harness, TARGETS.iter().enumerate().map(trial).collect()).exit_code()
+    libtest_mimic::run(&options.harness, TARGETS.iter().enumerate().map(trial).collect())
+        .exit_code()
 }
 
 fn compile_all(index: usize, target: &Target, options: &Options) -> Result<()> {
     let (client, launched) = recorder::client(index as u16, target.runtime(), target.properties());
     let gpu = target.adapt(Gpu::from_client(&client));
-    for law in prims_conformance::laws(&|| gpu.clone()).iter().filter(|law| law.name.contains(&options.laws)) {
+    for law in prims_conformance::laws(&|| gpu.clone())
+        .iter()
+        .filter(|law| law.name.contains(&options.laws))
+    {
         let rounds = if law.takes_cases() { 24 } else { 1 };
         for round in 0..rounds {
             // Nothing is computed, so every law fails: after its launches.
@@ -66,13 +72,18 @@ fn compile_all(index: usize, target: &Target, options: &Options) -> Result<()> {
 
     let mut by_name = BTreeMap::<_, Vec<Box<dyn CubeKernel>>>::new();
     for kernel in launched {
-        let path = kernel.name().split('<').next().unwrap_or_default().replace("prims_cubecl::", "");
+        let path =
+            kernel.name().split('<').next().unwrap_or_default().replace("prims_cubecl::", "");
         by_name.entry(path).or_default().push(kernel);
     }
     // A device with no fence has a use for every kernel.
     if options.laws.is_empty() && !gpu.tuning().limits.device_fence {
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../prims-cubecl/src");
-        ensure!(by_name.len() == count_kernels(&sources)?, "the laws launch only {:?}", by_name.keys());
+        ensure!(
+            by_name.len() == count_kernels(&sources)?,
+            "the laws launch only {:?}",
+            by_name.keys()
+        );
     }
     let mut compiled = 0;
     for (name, variants) in by_name.iter().filter(|(name, _)| name.contains(&options.kernels)) {

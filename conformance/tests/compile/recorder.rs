@@ -1,21 +1,23 @@
 //! A CubeCL server that runs nothing, and keeps the kernels that it is given.
 
+use cubecl_common::device::{DeviceId, DeviceService, ServiceId};
+use cubecl_environment::stream::StreamId;
 use cubecl_server::allocator::ContiguousMemoryLayoutPolicy;
 use cubecl_server::dry_run::LaunchMode;
 use cubecl_server::id::KernelId;
 use cubecl_server::logging::ServerLogger;
-use cubecl_server::memory_management::{ManagedMemoryHandle, MemoryAllocationMode, StreamMemoryReport};
+use cubecl_server::memory_management::{
+    ManagedMemoryHandle, MemoryAllocationMode, StreamMemoryReport,
+};
 use cubecl_server::server::*;
 use cubecl_server::storage::{ComputeStorage, ManagedResource, StorageHandle, StorageId};
 use prims::Gpu;
+use prims::cubecl::CubeKernel;
 use prims::cubecl::bytes::Bytes;
 use prims::cubecl::client::Client;
-use cubecl_common::device::{DeviceId, DeviceService, ServiceId};
-use cubecl_environment::stream::StreamId;
 use prims::cubecl::future::DynFut;
 use prims::cubecl::ir::{DeviceProperties, TargetProperties};
 use prims::cubecl::profile::ProfileDuration;
-use prims::cubecl::CubeKernel;
 use prims::prelude::*;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -29,7 +31,11 @@ struct Recorder {
     launched: Launched,
 }
 
-pub fn client(index: u16, runtime: &'static str, properties: DeviceProperties) -> (Client, Launched) {
+pub fn client(
+    index: u16,
+    runtime: &'static str,
+    properties: DeviceProperties,
+) -> (Client, Launched) {
     let (device, launched) = (DeviceId::new(0, index), Launched::default());
     let (utilities, _) = ServerUtilities::init(
         ServiceId::of::<Recorder>(device),
@@ -39,7 +45,11 @@ pub fn client(index: u16, runtime: &'static str, properties: DeviceProperties) -
         Arc::default(),
         ContiguousMemoryLayoutPolicy::new(256),
     );
-    let recorder = Recorder { utilities: Arc::new(utilities), seen: HashSet::new(), launched: launched.clone() };
+    let recorder = Recorder {
+        utilities: Arc::new(utilities),
+        seen: HashSet::new(),
+        launched: launched.clone(),
+    };
     (Client::init(device, recorder), launched)
 }
 
@@ -64,15 +74,28 @@ impl std::fmt::Debug for Recorder {
 }
 
 impl Server for Recorder {
-    unsafe fn launch(&mut self, kernel: Box<dyn CubeKernel>, _: CubeCount, _: KernelArguments, _: StreamId, _: LaunchMode) {
+    unsafe fn launch(
+        &mut self,
+        kernel: Box<dyn CubeKernel>,
+        _: CubeCount,
+        _: KernelArguments,
+        _: StreamId,
+        _: LaunchMode,
+    ) {
         if self.seen.insert(kernel.id()) {
             self.launched.lock().expect("no panic").push(kernel);
         }
     }
 
     /// Every eight bytes read as a one: to the trie, a word that is too long, and one word to list.
-    fn read(&mut self, reads: Vec<CopyDescriptor>, _: StreamId) -> DynFut<Result<Vec<Bytes>, ServerError>> {
-        let ones = |read: &CopyDescriptor| (0..read.handle.size_in_used()).map(|at| u8::from(at % 8 == 0)).collect();
+    fn read(
+        &mut self,
+        reads: Vec<CopyDescriptor>,
+        _: StreamId,
+    ) -> DynFut<Result<Vec<Bytes>, ServerError>> {
+        let ones = |read: &CopyDescriptor| {
+            (0..read.handle.size_in_used()).map(|at| u8::from(at % 8 == 0)).collect()
+        };
         let replies = reads.iter().map(ones).map(Bytes::from_bytes_vec).collect();
         Box::pin(std::future::ready(Ok(replies)))
     }
@@ -85,7 +108,12 @@ impl Server for Recorder {
         self.utilities.logger.clone()
     }
 
-    fn initialize_memory(&mut self, _: ManagedMemoryHandle, _: u64, _: StreamId) -> Result<(), ServerError> {
+    fn initialize_memory(
+        &mut self,
+        _: ManagedMemoryHandle,
+        _: u64,
+        _: StreamId,
+    ) -> Result<(), ServerError> {
         Ok(())
     }
 
@@ -117,7 +145,11 @@ impl Server for Recorder {
         unreachable!("prims does not profile")
     }
 
-    fn end_profile(&mut self, _: StreamId, _: ProfilingToken) -> Result<ProfileDuration, ProfileError> {
+    fn end_profile(
+        &mut self,
+        _: StreamId,
+        _: ProfilingToken,
+    ) -> Result<ProfileDuration, ProfileError> {
         unreachable!("prims does not profile")
     }
 }
@@ -127,7 +159,11 @@ impl ServerCommunication for Recorder {}
 impl ServerStorage for Recorder {
     type Storage = NoStorage;
 
-    fn get_resource(&mut self, _: BufferBinding, _: StreamId) -> Result<ManagedResource<()>, ServerError> {
+    fn get_resource(
+        &mut self,
+        _: BufferBinding,
+        _: StreamId,
+    ) -> Result<ManagedResource<()>, ServerError> {
         unreachable!("prims asks for no raw memory")
     }
 }

@@ -17,7 +17,8 @@ pub const HIPRTC: Rtc = Rtc { prefix: "hiprtc", variable: "ROCM_PATH" };
 
 type Program = *mut c_void;
 type Text = *const c_char;
-type Create = unsafe extern "C" fn(*mut Program, Text, Text, c_int, *const Text, *const Text) -> c_int;
+type Create =
+    unsafe extern "C" fn(*mut Program, Text, Text, c_int, *const Text, *const Text) -> c_int;
 type Compile = unsafe extern "C" fn(Program, c_int, *const Text) -> c_int;
 type Get<T> = unsafe extern "C" fn(Program, *mut T) -> c_int;
 type Destroy = unsafe extern "C" fn(*mut Program) -> c_int;
@@ -25,27 +26,47 @@ type Destroy = unsafe extern "C" fn(*mut Program) -> c_int;
 impl Rtc {
     /// The installation, and the library in it.
     pub fn locate(self) -> Result<(PathBuf, PathBuf), String> {
-        let root = PathBuf::from(std::env::var_os(self.variable).ok_or(format!("{} is not set", self.variable))?);
+        let root = PathBuf::from(
+            std::env::var_os(self.variable).ok_or(format!("{} is not set", self.variable))?,
+        );
         let name = format!("lib{}.so", self.prefix);
-        let files = ["lib", "lib64"].iter().flat_map(|folder| root.join(folder).read_dir()).flatten().flatten();
-        let library = files.map(|file| file.path()).find(|path| path.to_string_lossy().contains(&name));
+        let files = ["lib", "lib64"]
+            .iter()
+            .flat_map(|folder| root.join(folder).read_dir())
+            .flatten()
+            .flatten();
+        let library =
+            files.map(|file| file.path()).find(|path| path.to_string_lossy().contains(&name));
         Ok((root, library.ok_or(format!("{} holds no {name}", self.variable))?))
     }
 
     pub fn compile(self, source: &str, flags: &[&str]) -> Result<()> {
         let (root, library) = self.locate().map_err(anyhow::Error::msg)?;
-        let includes = ["include", "include/cccl"].map(|folder| format!("-I{}", root.join(folder).display()));
+        let includes =
+            ["include", "include/cccl"].map(|folder| format!("-I{}", root.join(folder).display()));
         let flags = flags.iter().copied().chain(includes.iter().map(String::as_str));
         let flags = flags.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-        let (flags, source) = (flags.iter().map(|flag| flag.as_ptr()).collect::<Vec<_>>(), CString::new(source)?);
+        let (flags, source) =
+            (flags.iter().map(|flag| flag.as_ptr()).collect::<Vec<_>>(), CString::new(source)?);
         let symbol = |name| format!("{}{name}", self.prefix).into_bytes();
         // SAFETY: the types are those of the two libraries' headers, and each pointer outlives its
         // call. The library is leaked, since its compiler does not survive being unloaded.
         unsafe {
             let library = Box::leak(Box::new(Library::new(library)?));
             let (mut program, mut log_len) = (null_mut(), 0);
-            library.get::<Create>(&symbol("CreateProgram"))?(&mut program, source.as_ptr(), null(), 0, null(), null());
-            let status = library.get::<Compile>(&symbol("CompileProgram"))?(program, flags.len() as c_int, flags.as_ptr());
+            library.get::<Create>(&symbol("CreateProgram"))?(
+                &mut program,
+                source.as_ptr(),
+                null(),
+                0,
+                null(),
+                null(),
+            );
+            let status = library.get::<Compile>(&symbol("CompileProgram"))?(
+                program,
+                flags.len() as c_int,
+                flags.as_ptr(),
+            );
             library.get::<Get<usize>>(&symbol("GetProgramLogSize"))?(program, &mut log_len);
             let mut log = vec![0u8; log_len + 1];
             library.get::<Get<u8>>(&symbol("GetProgramLog"))?(program, log.as_mut_ptr());

@@ -71,12 +71,26 @@ impl Target {
             max_vector_size: 4,
             cube_mma_reserved_shared_memory: 0,
         };
-        let identity = DeviceIdentity { name: self.name.into(), fingerprint: self.name.into(), physical: None };
+        let identity = DeviceIdentity {
+            name: self.name.into(),
+            fingerprint: self.name.into(),
+            physical: None,
+        };
         let memory = MemoryDeviceProperties::new(1 << 27, 256);
-        let mut properties = DeviceProperties::new(Features::default(), memory, hardware, TimingMethod::System, identity);
+        let mut properties = DeviceProperties::new(
+            Features::default(),
+            memory,
+            hardware,
+            TimingMethod::System,
+            identity,
+        );
         if self.language == Language::Wgsl {
             properties.register_address_type(AddressType::U32);
-            for element in [ElemType::UInt(UIntKind::U32), ElemType::Int(IntKind::I32), ElemType::Float(FloatKind::F32)] {
+            for element in [
+                ElemType::UInt(UIntKind::U32),
+                ElemType::Int(IntKind::I32),
+                ElemType::Float(FloatKind::F32),
+            ] {
                 properties.register_type_usage(element, TypeUsage::all());
             }
         } else {
@@ -100,27 +114,43 @@ impl Target {
     /// The source, once whatever compiler there is for it has taken it.
     pub fn compile(&self, kernel: &dyn CubeKernel) -> Result<String> {
         let definition = define_kernel(kernel)?;
-        let mut options = CompilationOptions { warp_size: self.plane as usize, ..Default::default() };
+        let mut options =
+            CompilationOptions { warp_size: self.plane as usize, ..Default::default() };
         options.supports_features.grid_constants = self.language == Language::Cuda;
-        let cpp = |kernel: cubecl_cpp::ComputeKernel| (kernel.to_string(), kernel.shared_memory_size);
+        let cpp =
+            |kernel: cubecl_cpp::ComputeKernel| (kernel.to_string(), kernel.shared_memory_size);
         let (source, shared_bytes) = match self.language {
             Language::Cuda => cpp(CppCompiler::<Cuda>::default().compile(definition, &options)?),
             Language::Hip => cpp(CppCompiler::<Hip>::default().compile(definition, &options)?),
             Language::Msl => cpp(MslCompiler::default().compile(definition, &options)?),
             Language::Wgsl => {
                 let shader = WgslCompiler.compile(definition, &Default::default())?;
-                ensure!(shader.buffers.len() < 8, "it binds {} buffers, and its scalars", shader.buffers.len());
+                ensure!(
+                    shader.buffers.len() < 8,
+                    "it binds {} buffers, and its scalars",
+                    shader.buffers.len()
+                );
                 (shader.to_string(), shader.shared_memory_size)
             }
         };
-        ensure!(shared_bytes <= self.shared_kib << 10, "it takes {shared_bytes} bytes of shared memory");
+        ensure!(
+            shared_bytes <= self.shared_kib << 10,
+            "it takes {shared_bytes} bytes of shared memory"
+        );
         match self.language {
-            Language::Cuda => NVRTC.compile(&source, &[&format!("--gpu-architecture={}", self.name)])?,
-            Language::Hip => HIPRTC.compile(&source, &["--std=c++17", "-O3", &format!("--offload-arch={}", self.name)])?,
+            Language::Cuda => {
+                NVRTC.compile(&source, &[&format!("--gpu-architecture={}", self.name)])?
+            }
+            Language::Hip => HIPRTC.compile(
+                &source,
+                &["--std=c++17", "-O3", &format!("--offload-arch={}", self.name)],
+            )?,
             Language::Msl => {}
             Language::Wgsl => {
-                let module = naga::front::wgsl::parse_str(&source).map_err(|error| anyhow!(error.emit_to_string(&source)))?;
-                let outcome = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
+                let module = naga::front::wgsl::parse_str(&source)
+                    .map_err(|error| anyhow!(error.emit_to_string(&source)))?;
+                let outcome =
+                    Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
                 outcome.map_err(|error| anyhow!(error.emit_to_string(&source)))?;
             }
         }

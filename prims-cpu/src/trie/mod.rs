@@ -68,7 +68,8 @@ impl<S: Symbol> Trie<Cpu, S> for CpuTrie<S> {
     fn count_prefixes(&self, prefixes: WordBatch<'_, Cpu, S>, counts: &mut [u64]) -> Result<()> {
         prefixes.check(counts.len())?;
         let asked: Vec<_> = self.find_all(prefixes).collect();
-        let sums: HashMap<_, _> = asked.iter().flatten().map(|&node| (node, AtomicU64::new(0))).collect();
+        let sums: HashMap<_, _> =
+            asked.iter().flatten().map(|&node| (node, AtomicU64::new(0))).collect();
         self.counted().for_each(|(end, count)| {
             for sum in self.lineage(end).filter_map(|node| sums.get(&node)) {
                 sum.fetch_add(count, Relaxed);
@@ -131,7 +132,10 @@ impl<S: Symbol> CpuTrie<S> {
         })
     }
 
-    fn find_all(&self, batch: WordBatch<'_, Cpu, S>) -> impl IndexedParallelIterator<Item = Option<u32>> {
+    fn find_all(
+        &self,
+        batch: WordBatch<'_, Cpu, S>,
+    ) -> impl IndexedParallelIterator<Item = Option<u32>> {
         batch.offsets.par_windows(2).map(move |ends| {
             self.descend(batch.text.get(ends[0] as usize..ends[1] as usize)?, Nodes::child)
         })
@@ -145,17 +149,23 @@ impl<S: Symbol> CpuTrie<S> {
     /// Each word's last node, and its count.
     fn counted(&self) -> impl ParallelIterator<Item = (u32, u64)> {
         let nodes = (0..self.nodes.taken() as u32).into_par_iter();
-        nodes.map(|node| (node, self.nodes.count(node).load(Relaxed))).filter(|&(_, count)| count > 0)
+        nodes
+            .map(|node| (node, self.nodes.count(node).load(Relaxed)))
+            .filter(|&(_, count)| count > 0)
     }
 
     fn spell_under(&self, prefix: &[S]) -> Vec<Ranked<S>> {
         let Some(top) = self.descend(prefix, Nodes::child) else { return Vec::new() };
         let spell = |(end, count)| {
             let path = self.nodes.path(end);
-            let mut symbols: Vec<S> = path.map(|(_, symbol)| S::from_pattern(symbol.into())).collect();
+            let mut symbols: Vec<S> =
+                path.map(|(_, symbol)| S::from_pattern(symbol.into())).collect();
             symbols.reverse();
             (Reverse(count), symbols)
         };
-        self.counted().filter(|&(end, _)| self.lineage(end).any(|node| node == top)).map(spell).collect()
+        self.counted()
+            .filter(|&(end, _)| self.lineage(end).any(|node| node == top))
+            .map(spell)
+            .collect()
     }
 }

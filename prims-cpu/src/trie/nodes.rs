@@ -73,7 +73,8 @@ impl Nodes {
     pub fn path(&self, mut node: u32) -> impl Iterator<Item = (u32, u32)> {
         core::iter::from_fn(move || {
             let edge = self.nodes[node as usize].edge.load(Relaxed);
-            (node != ROOT).then(|| (core::mem::replace(&mut node, (edge >> 32) as u32), edge as u32))
+            (node != ROOT)
+                .then(|| (core::mem::replace(&mut node, (edge >> 32) as u32), edge as u32))
         })
     }
 

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 
 /// The words of `text` as they are written there, with counts. A word may come several times.
 pub fn tally<'a, S: Symbol>(text: &'a [S], alphabet: &Alphabet<S>) -> Result<Vec<(&'a [S], u64)>> {
-    let in_word: [bool; 256] = core::array::from_fn(|byte| {
-        alphabet.symbol(S::from_pattern(byte as u64)).is_some()
-    });
+    let in_word: [bool; 256] =
+        core::array::from_fn(|byte| alphabet.symbol(S::from_pattern(byte as u64)).is_some());
     let separator = alphabet.separator();
     let is_gap = |element: &S| match size_of::<S>() {
         1 => !in_word[element.pattern() as usize],
@@ -37,10 +36,17 @@ pub fn tally<'a, S: Symbol>(text: &'a [S], alphabet: &Alphabet<S>) -> Result<Vec
 }
 
 /// Finds the borders of words 64 elements at a time: a branch on each element is often mispredicted.
-fn for_each_word<'a, S>(text: &'a [S], is_gap: impl Fn(&S) -> bool, mut found: impl FnMut(&'a [S])) {
+fn for_each_word<'a, S>(
+    text: &'a [S],
+    is_gap: impl Fn(&S) -> bool,
+    mut found: impl FnMut(&'a [S]),
+) {
     let (mut start, mut inside) = (0, false);
     for (block, elements) in text.chunks(64).enumerate() {
-        let letters = elements.iter().rev().fold(0u64, |bits, element| bits << 1 | u64::from(!is_gap(element)));
+        let letters = elements
+            .iter()
+            .rev()
+            .fold(0u64, |bits, element| bits << 1 | u64::from(!is_gap(element)));
         let mut borders = letters ^ (letters << 1 | u64::from(inside));
         while borders != 0 {
             let at = 64 * block + borders.trailing_zeros() as usize;

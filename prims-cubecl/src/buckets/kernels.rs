@@ -25,7 +25,12 @@ pub(super) struct Source {
 impl Source {
     /// Loads this cube's tile, with [`NONE`] as the bucket of what is dropped. Gives the row, and
     /// the first group of the tile's window.
-    fn load(&self, entries: &mut Array<u32>, buckets: &mut Array<u32>, #[comptime] plan: Plan) -> (u32, u32) {
+    fn load(
+        &self,
+        entries: &mut Array<u32>,
+        buckets: &mut Array<u32>,
+        #[comptime] plan: Plan,
+    ) -> (u32, u32) {
         let row = min(CUBE_POS as u32 / self.tiles_a_row, self.rows - 1);
         let first = (CUBE_POS as u32 - row * self.tiles_a_row) * comptime!(plan.tile_len());
         let (base, last) = (row * self.stride, self.row_len - 1);
@@ -36,12 +41,14 @@ impl Source {
             let word = self.words.get::<u32>(base + min(column, last));
             if plan.first {
                 let shift = self.bucket_bits - fact;
-                let bucket = (((word - 1) << shift) | (column & ((1u32 << shift) - 1))) & ((1u32 << self.bucket_bits) - 1);
+                let bucket = (((word - 1) << shift) | (column & ((1u32 << shift) - 1)))
+                    & ((1u32 << self.bucket_bits) - 1);
                 entries[round] = column | (word & SIGN_BIT);
                 buckets[round] = select(column <= last && word != 0, bucket, NONE);
             } else {
                 entries[round] = word;
-                buckets[round] = select(column < fact, self.buckets.get::<u32>(base + min(column, last)), NONE);
+                buckets[round] =
+                    select(column < fact, self.buckets.get::<u32>(base + min(column, last)), NONE);
             }
         }
         let mut window = 0u32;
@@ -157,7 +164,8 @@ pub(super) fn scatter(
         counts[round] = counters.get(local);
         reserved[round] = 0;
         if counts[round] > 0 {
-            reserved[round] = cursors.atomic(first_cursor + window + local).fetch_add(counts[round]);
+            reserved[round] =
+                cursors.atomic(first_cursor + window + local).fetch_add(counts[round]);
         }
         sum += counts[round];
     }
@@ -195,7 +203,14 @@ pub(super) fn scatter(
 }
 
 #[cube]
-fn write(entries: &mut Items, buckets: &mut Items, index: u32, entry: u32, bucket: u32, #[comptime] plan: Plan) {
+fn write(
+    entries: &mut Items,
+    buckets: &mut Items,
+    index: u32,
+    entry: u32,
+    bucket: u32,
+    #[comptime] plan: Plan,
+) {
     entries.set::<u32>(index, entry);
     if comptime!(!plan.last) {
         buckets.set::<u32>(index, bucket);

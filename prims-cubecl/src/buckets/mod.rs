@@ -21,12 +21,19 @@ impl BucketSort for Gpu {
     ) -> Result<()> {
         shape.check(digits.len(), entries.len(), ends.len())?;
         let mut call = self.call();
-        let (digits, entries, ends) = (call.input(digits)?, call.output(entries)?, call.output(ends)?);
+        let (digits, entries, ends) =
+            (call.input(digits)?, call.output(entries)?, call.output(ends)?);
         bucket_sort(&mut call, digits, shape, &entries, &ends)
     }
 }
 
-fn bucket_sort(call: &mut Call, digits: Region, shape: BucketShape, entries: &Region, ends: &Region) -> Result<()> {
+fn bucket_sort(
+    call: &mut Call,
+    digits: Region,
+    shape: BucketShape,
+    entries: &Region,
+    ends: &Region,
+) -> Result<()> {
     let rows = shape.rows;
     if rows.count == 0 || rows.len == 0 {
         fill::words(call, ends, 0);
@@ -35,30 +42,78 @@ fn bucket_sort(call: &mut Call, digits: Region, shape: BucketShape, entries: &Re
     let passes = plan::passes(call.tuning(), shape.bits);
     let spare_len = if passes.len() > 1 { rows.extent() } else { 0 };
     let (spare_entries, spare_buckets) = (call.scratch(spare_len, 4)?, call.scratch(spare_len, 4)?);
-    let spare_ends = call.scratch(if passes.len() > 1 { rows.count << passes[0].bits } else { 0 }, 4)?;
+    let spare_ends =
+        call.scratch(if passes.len() > 1 { rows.count << passes[0].bits } else { 0 }, 4)?;
     let widths = digit_widths(call, shape.digit_bits)?;
     let placeholder = call.placeholder();
 
     for pass in passes {
         let (plan, tiles) = (pass.plan, rows.len.div_ceil(pass.plan.tile_len() as usize));
-        let (words, buckets, row_facts) =
-            if plan.first { (&digits, &placeholder, &widths) } else { (&spare_entries, &spare_buckets, &spare_ends) };
-        let (to_entries, to_buckets, cursors) =
-            if plan.last { (entries, &placeholder, ends) } else { (&spare_entries, &spare_buckets, &spare_ends) };
-        let [count, len, stride, tiles_a_row] = [rows.count, rows.len, rows.stride, tiles].map(|size| size as u32);
+        let (words, buckets, row_facts) = if plan.first {
+            (&digits, &placeholder, &widths)
+        } else {
+            (&spare_entries, &spare_buckets, &spare_ends)
+        };
+        let (to_entries, to_buckets, cursors) = if plan.last {
+            (entries, &placeholder, ends)
+        } else {
+            (&spare_entries, &spare_buckets, &spare_ends)
+        };
+        let [count, len, stride, tiles_a_row] =
+            [rows.count, rows.len, rows.stride, tiles].map(|size| size as u32);
         let source = || {
-            let [words, buckets, row_facts] = [words, buckets, row_facts].map(|region| call.items(region));
-            SourceLaunch::new(words, buckets, row_facts, count, len, stride, tiles_a_row, shape.bits, pass.bits, pass.earlier_bits)
+            let [words, buckets, row_facts] =
+                [words, buckets, row_facts].map(|region| call.items(region));
+            SourceLaunch::new(
+                words,
+                buckets,
+                row_facts,
+                count,
+                len,
+                stride,
+                tiles_a_row,
+                shape.bits,
+                pass.bits,
+                pass.earlier_bits,
+            )
         };
         fill::words(call, cursors, 0);
-        launch!(call, kernels::count, rows.count * tiles, plan.cube, source(), call.atomics(cursors), plan);
+        launch!(
+            call,
+            kernels::count,
+            rows.count * tiles,
+            plan.cube,
+            source(),
+            call.atomics(cursors),
+            plan
+        );
         let (cube, groups) = (call.limits().cube(256), rows.count << pass.earlier_bits);
-        launch!(call, kernels::start_cursors, groups, cube,
-            call.items(row_facts), call.items(cursors), groups as u32, pass.bits, pass.earlier_bits, cube);
+        launch!(
+            call,
+            kernels::start_cursors,
+            groups,
+            cube,
+            call.items(row_facts),
+            call.items(cursors),
+            groups as u32,
+            pass.bits,
+            pass.earlier_bits,
+            cube
+        );
         // The placeholder is bound once for reading; a last pass writes no buckets at all.
-        let to_buckets = if plan.last { call.items(to_entries).aliasing(4) } else { call.items(to_buckets) };
-        launch!(call, kernels::scatter, rows.count * tiles, plan.cube,
-            source(), call.atomics(cursors), call.items(to_entries), to_buckets, plan);
+        let to_buckets =
+            if plan.last { call.items(to_entries).aliasing(4) } else { call.items(to_buckets) };
+        launch!(
+            call,
+            kernels::scatter,
+            rows.count * tiles,
+            plan.cube,
+            source(),
+            call.atomics(cursors),
+            call.items(to_entries),
+            to_buckets,
+            plan
+        );
     }
     Ok(())
 }

@@ -11,7 +11,12 @@ fn border_of(tile: u32, #[comptime] plan: Plan) -> u32 {
 }
 
 #[cube(launch_unchecked)]
-pub(super) fn save_borders(data: &Chunks, borders: &mut [Chunk], tiles: u32, #[comptime] plan: Plan) {
+pub(super) fn save_borders(
+    data: &Chunks,
+    borders: &mut [Chunk],
+    tiles: u32,
+    #[comptime] plan: Plan,
+) {
     let tile = global_unit();
     if tile < tiles {
         borders[tile as usize] = data.load(border_of(tile, plan));
@@ -88,7 +93,8 @@ fn write_group<W: Register, R: Register>(
     let mut neighbours = Array::<Chunk>::new(comptime!(plan.in_chunks()));
     #[unroll]
     for part in 0..comptime!(plan.in_chunks()) {
-        let (low, high) = (windows[comptime!(window + part)], windows[comptime!(window + part + 1)]);
+        let (low, high) =
+            (windows[comptime!(window + part)], windows[comptime!(window + part + 1)]);
         let lower = realign(low, high, shift, width);
         let upper = realign(low, high, shift + comptime!(width as u32), width);
         currents[part] = if plan.left { upper } else { lower };

@@ -68,8 +68,16 @@ fn difference(
     let borders = call.scratch(if *in_place { tiles } else { 0 }, CHUNK_BYTES)?;
     if *in_place && tiles > 1 {
         let cubes = tiles.div_ceil(cube.units as usize);
-        launch!(call, kernels::save_borders, cubes, cube,
-            call.chunks(from), call.slice(&borders), tiles as u32, plan);
+        launch!(
+            call,
+            kernels::save_borders,
+            cubes,
+            cube,
+            call.chunks(from),
+            call.slice(&borders),
+            tiles as u32,
+            plan
+        );
     }
     let (lead, shift) = plan.window(from.head(), to.head());
     with_register!(from.width, W => with_register!(to.width, R => {

@@ -26,10 +26,11 @@ pub(super) fn search<W: Register>(
     let (mut known, mut last) = (long(NONE, NONE), items.last);
     if resumes != 0 {
         known = position.long(0u32);
-        let chunk = (known.extract(1usize) << (32 - lane_bits)) | (known.extract(0usize) >> lane_bits);
+        let chunk =
+            (known.extract(1usize) << (32 - lane_bits)) | (known.extract(0usize) >> lane_bits);
         if chunk < last {
- last = chunk + 1;
-}
+            last = chunk + 1;
+        }
     }
     if comptime!(phase != Phase::Finish) {
         search_tiles::<W>(items, set, &*state, last, most_tiles, plan);
@@ -123,7 +124,13 @@ fn next_tile(state: &[Atomic<u32>], last: u32, #[comptime] plan: Plan) -> u32 {
 }
 
 #[cube]
-fn is_hit<W: Register>(items: &Chunks, set: &Set, chunk: u32, lane: u32, #[comptime] plan: Plan) -> bool {
+fn is_hit<W: Register>(
+    items: &Chunks,
+    set: &Set,
+    chunk: u32,
+    lane: u32,
+    #[comptime] plan: Plan,
+) -> bool {
     let mut hit = false;
     if items.holds(chunk, lane) {
         let item = element_at::<W>(items.load(chunk), lane, comptime!(plan.element.bytes()));
@@ -171,7 +178,8 @@ impl<W: Register> Screen<W> {
         let mut patterns = Array::<W>::new(count);
         #[unroll]
         for at in 0..count {
-            patterns[at] = element::<W>(chunks[comptime!(at / lanes)], comptime!(at % lanes), width);
+            patterns[at] =
+                element::<W>(chunks[comptime!(at / lanes)], comptime!(at % lanes), width);
         }
         let mut candidates = 0u32;
         match comptime!(plan.method) {
@@ -194,7 +202,8 @@ impl<W: Register> Screen<W> {
                     }
                 }
             }
-            _ => {
+            _ =>
+            {
                 #[unroll]
                 for at in 0..count {
                     if self.admits(set, canonical::<W>(patterns[at], plan.element), plan) {

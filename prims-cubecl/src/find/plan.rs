@@ -26,7 +26,10 @@ impl Method {
             None if element.bytes() <= 2 => Self::Bitmap,
             None => {
                 let fits = 1 << ((limits.shared_bytes - 1024) / 4).ilog2();
-                Self::Hashed(if keys <= 1 << 13 { knob("FIND_F", 1 << 13) as u32 } else { 1 << 15 }.min(fits))
+                Self::Hashed(
+                    if keys <= 1 << 13 { knob("FIND_F", 1 << 13) as u32 } else { 1 << 15 }
+                        .min(fits),
+                )
             }
         }
     }
@@ -57,7 +60,11 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(tuning: &Tuning, element: ElementType, method: Method) -> Self {
-        let units = if matches!(method, Method::Hashed(1..)) { knob("FIND_UH", 512) } else { knob("FIND_U", 512) };
+        let units = if matches!(method, Method::Hashed(1..)) {
+            knob("FIND_UH", 512)
+        } else {
+            knob("FIND_U", 512)
+        };
         let units = if method.filter_words(element) > 1 << 13 { 1024 } else { units };
         let cube = tuning.limits.cube(tuning.size(units, 32));
         Self { cube, chunks: (2 * element.bytes()).min(knob("FIND_C", 4)), element, method }
@@ -77,7 +84,8 @@ impl Plan {
 
     /// How many cubes search, and how many tiles one of them may take.
     pub fn grid(&self, limits: &Limits, tiles: usize, keys: usize) -> (usize, usize) {
-        let rounds_a_tile = 128 + if matches!(self.method, Method::Predicate(_)) { keys } else { 0 };
+        let rounds_a_tile =
+            128 + if matches!(self.method, Method::Predicate(_)) { keys } else { 0 };
         let most_tiles = (limits.rounds / rounds_a_tile).max(1);
         let resident = limits.resident(self.cube, 4 * self.filter_words() as usize);
         (resident.clamp(tiles.div_ceil(most_tiles), tiles), most_tiles)

@@ -23,7 +23,8 @@ impl Set {
 
     /// The word of the filter that holds a canonical pattern, and its bits there.
     pub fn filter_bits<W: Register>(&self, pattern: W, #[comptime] plan: Plan) -> (u32, u32) {
-        let (mut word, mut bits) = (u32::cast_from(pattern) / 32, 1u32 << (u32::cast_from(pattern) % 32));
+        let (mut word, mut bits) =
+            (u32::cast_from(pattern) / 32, 1u32 << (u32::cast_from(pattern) % 32));
         if comptime!(plan.method != Method::Bitmap) {
             let hash = self.hash::<W>(pattern);
             let more = (hash ^ (hash >> 15)) * 0x2c1b_3c6du32;
@@ -72,7 +73,11 @@ impl Set {
     /// Multiplies by a random odd number: the high bits of that are a universal hash.
     fn hash<W: Register>(&self, pattern: W) -> u32 {
         let factor = join::<W>(self.seed | 1, scramble(self.seed));
-        if comptime!(W::WIDE) { high_word::<W>(pattern * factor) } else { u32::cast_from(pattern * factor) }
+        if comptime!(W::WIDE) {
+            high_word::<W>(pattern * factor)
+        } else {
+            u32::cast_from(pattern * factor)
+        }
     }
 }
 
@@ -86,7 +91,9 @@ pub(super) fn prepare<W: Register>(set: &mut Set, words: u32, #[comptime] plan: 
         }
         sync_global(plan.cube);
     }
-    for index in range_stepped(CUBE_POS as u32 * units + UNIT_POS_X, set.len, CUBE_COUNT as u32 * units) {
+    for index in
+        range_stepped(CUBE_POS as u32 * units + UNIT_POS_X, set.len, CUBE_COUNT as u32 * units)
+    {
         let key = set.key::<W>(index, plan);
         let (word, bits) = set.filter_bits::<W>(key, plan);
         set.lookup.atomic(word).fetch_or(bits);

@@ -40,7 +40,9 @@ impl<W: Register> Binning<W> {
         let counted = offset <= self.reach;
         match comptime!(plan.kind) {
             Kind::Bits => u32::cast_from(ordered::<W>(sample, plan.element) ^ self.low),
-            Kind::Shift => select(counted, u32::cast_from(offset >> W::cast_from(self.shift)), DROPPED),
+            Kind::Shift => {
+                select(counted, u32::cast_from(offset >> W::cast_from(self.shift)), DROPPED)
+            }
             Kind::Scale => select(counted, u32::cast_from(self.scaled(offset)), DROPPED),
             Kind::Modulo => {
                 let multiple = u32::cast_from(self.scaled(offset)) * self.bins;
@@ -48,7 +50,9 @@ impl<W: Register> Binning<W> {
                 min(bin, bin - self.bins)
             }
             Kind::Guess => self.guess(wide, offset, counted),
-            Kind::Search => select(counted, self.search(min(offset, self.reach), near, plan), DROPPED),
+            Kind::Search => {
+                select(counted, self.search(min(offset, self.reach), near, plan), DROPPED)
+            }
         }
     }
 
@@ -84,6 +88,10 @@ impl<W: Register> Binning<W> {
     }
 
     fn entry(&self, index: u32, near: &Shared<[W]>, #[comptime] plan: Plan) -> W {
-        if comptime!(plan.near_table > 0) { near[index as usize] } else { self.table.get::<W>(index) }
+        if comptime!(plan.near_table > 0) {
+            near[index as usize]
+        } else {
+            self.table.get::<W>(index)
+        }
     }
 }

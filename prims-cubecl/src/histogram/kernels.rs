@@ -35,12 +35,19 @@ pub(super) fn count<W: Register>(
     let (slice, group) = (share % work.slices, share / work.slices);
     let len = work.groups * work.group_len;
     if group < work.groups {
-        let copy = if comptime!(plan.method == HistogramMethod::Partial) { slice } else { 0u32.runtime() };
-        let tally = Tally::new(window * work.window_len, work.window_len, copy * len + group * work.group_len, plan);
+        let copy =
+            if comptime!(plan.method == HistogramMethod::Partial) { slice } else { 0u32.runtime() };
+        let tally = Tally::new(
+            window * work.window_len,
+            work.window_len,
+            copy * len + group * work.group_len,
+            plan,
+        );
         let near = binning.near_table(plan);
         sync_cube();
         let tile = comptime!(plan.tile_chunks() as u32);
-        for first in range_stepped(slice * tile + UNIT_POS_X, work.group_chunks, work.slices * tile) {
+        for first in range_stepped(slice * tile + UNIT_POS_X, work.group_chunks, work.slices * tile)
+        {
             count_chunks::<W>(samples, binning, &near, work, &tally, &*totals, group, first, plan);
         }
         sync_cube();
@@ -108,7 +115,8 @@ fn count_chunks<W: Register>(
         let within = if plan.spans_rows { number % work.row_chunks } else { number };
         let start = samples.head + row * work.stride;
         chunks[round] = samples.load(start / lanes + within);
-        columns[round] = select(number < work.group_chunks, within * lanes - start % lanes, work.row_len);
+        columns[round] =
+            select(number < work.group_chunks, within * lanes - start % lanes, work.row_len);
     }
     #[unroll]
     for round in 0..plan.chunks {
@@ -117,14 +125,25 @@ fn count_chunks<W: Register>(
             #[unroll]
             for lane in 0..comptime!(lanes as usize) {
                 let place = column + comptime!(lane as u32 % plan.channels);
-                let slot = slot_of::<W>(element::<W>(chunk, lane, width), place, binning, near, work, plan);
+                let slot = slot_of::<W>(
+                    element::<W>(chunk, lane, width),
+                    place,
+                    binning,
+                    near,
+                    work,
+                    plan,
+                );
                 tally.count(slot, totals, plan);
             }
         } else {
             for lane in 0..lanes {
                 if column + lane < work.row_len {
                     let sample = element_at::<W>(chunk, lane, width);
-                    tally.count(slot_of::<W>(sample, column + lane, binning, near, work, plan), totals, plan);
+                    tally.count(
+                        slot_of::<W>(sample, column + lane, binning, near, work, plan),
+                        totals,
+                        plan,
+                    );
                 }
             }
         }
@@ -141,7 +160,8 @@ fn slot_of<W: Register>(
     work: &Work,
     #[comptime] plan: Plan,
 ) -> u32 {
-    let mut slot = if plan.by_value { u32::cast_from(sample) } else { binning.bin_of(sample, near, plan) };
+    let mut slot =
+        if plan.by_value { u32::cast_from(sample) } else { binning.bin_of(sample, near, plan) };
     if comptime!(plan.channels > 1) {
         let channel = 1u32 << (column % plan.channels);
         let bins = if plan.by_value { 256u32.runtime() } else { binning.bins };
@@ -167,7 +187,10 @@ impl Tally {
     /// A barrier must follow.
     fn new(start: u32, len: u32, base: u32, #[comptime] plan: Plan) -> Tally {
         let global = comptime!(plan.method == HistogramMethod::Global);
-        let bins = Counters::new(comptime!(if global { 1 } else { plan.capacity * plan.copies }), plan.cube);
+        let bins = Counters::new(
+            comptime!(if global { 1 } else { plan.capacity * plan.copies }),
+            plan.cube,
+        );
         bins.fill(0u32);
         let hot = HotCounts::new(comptime!(if global { plan.capacity } else { 2 }), plan.cube);
         Tally { bins, hot, start, len, base }
@@ -210,7 +233,8 @@ impl Tally {
                 }
             }
             if plan.by_value {
-                slot = slot / 256 * binning.bins + binning.bin_of(W::cast_from(slot % 256), near, plan);
+                slot = slot / 256 * binning.bins
+                    + binning.bin_of(W::cast_from(slot % 256), near, plan);
             }
             if slot < group_len {
                 if comptime!(plan.method == HistogramMethod::Partial) {

@@ -13,7 +13,8 @@ use crate::{Gpu, GpuView, GpuViewMut, HistogramMethod, fill};
 use binning::BinningLaunch;
 use kernels::WorkLaunch;
 use prims_core::{
-    Bins, Count, Element, ElementType, Histogram, HistogramShape, Layout, Result, Rows, Slice, Update,
+    Bins, Count, Element, ElementType, Histogram, HistogramShape, Layout, Result, Rows, Slice,
+    Update,
 };
 pub(crate) use rule::{Rule, RuleCache};
 
@@ -60,8 +61,10 @@ pub(crate) fn histogram(
     for row in (0..rows.count).step_by(most_rows) {
         for column in (0..rows.len).step_by(most_samples) {
             let mut batch = shape;
-            let (count, len) = (most_rows.min(rows.count - row), most_samples.min(rows.len - column));
-            batch.rows = Rows::new(count, len).with_stride(if count > 1 { rows.stride } else { len });
+            let (count, len) =
+                (most_rows.min(rows.count - row), most_samples.min(rows.len - column));
+            batch.rows =
+                Rows::new(count, len).with_stride(if count > 1 { rows.stride } else { len });
             let start = row * rows.stride + column;
             let samples = samples.part(start..start + batch.rows.extent());
             let first = if shape.batch { row * shape.group_len() } else { 0 };
@@ -103,7 +106,15 @@ fn count_batch(
     ]
     .map(|size| size as u32);
     let work = WorkLaunch::new(
-        len, stride, row_chunks, group_chunks, slices, windows, window_len, group_len, groups,
+        len,
+        stride,
+        row_chunks,
+        group_chunks,
+        slices,
+        windows,
+        window_len,
+        group_len,
+        groups,
         shape.counted,
     );
     let samples = call.chunks(samples);
@@ -121,8 +132,17 @@ fn count_batch(
     });
     if !plan.fused {
         let (cube, len) = (call.limits().cube(256), counts.len);
-        launch!(call, kernels::reduce, len.div_ceil(cube.units as usize), cube,
-            call.slice(&totals), call.items(counts), len as u32, copies as u32, u32::from(adds));
+        launch!(
+            call,
+            kernels::reduce,
+            len.div_ceil(cube.units as usize),
+            cube,
+            call.slice(&totals),
+            call.items(counts),
+            len as u32,
+            copies as u32,
+            u32::from(adds)
+        );
     }
     Ok(())
 }

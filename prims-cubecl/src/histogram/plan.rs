@@ -46,24 +46,35 @@ pub(super) struct Deal {
     pub group_chunks: usize,
 }
 
-pub(super) fn plan(tuning: &Tuning, element: ElementType, kind: Kind, shape: &HistogramShape) -> (Plan, Deal) {
+pub(super) fn plan(
+    tuning: &Tuning,
+    element: ElementType,
+    kind: Kind,
+    shape: &HistogramShape,
+) -> (Plan, Deal) {
     let limits = &tuning.limits;
     let lanes = CHUNK_BYTES / element.bytes();
     let row_chunks = (shape.rows.len + lanes - 1).div_ceil(lanes);
     let group_chunks = row_chunks * if shape.batch { 1 } else { shape.rows.count };
     let short_rows = shape.groups() > 1 && group_chunks < 1 << 12;
 
-    let by_value = element.bytes() == 1 && tuning.histogram.is_none_or(|m| m == HistogramMethod::Merged);
+    let by_value =
+        element.bytes() == 1 && tuning.histogram.is_none_or(|m| m == HistogramMethod::Merged);
     let len = if by_value { 256 * shape.group_len() / shape.bins } else { shape.group_len() };
     let register = element.bytes().max(4);
     let table = GUIDE_CELLS + shape.bins.next_power_of_two();
-    let near = kind == Kind::Search && !by_value && !short_rows && table * register <= limits.shared_bytes / 3;
+    let near = kind == Kind::Search
+        && !by_value
+        && !short_rows
+        && table * register <= limits.shared_bytes / 3;
     let near_table = if near { table } else { 0 };
     let room = tuning.size((limits.shared_bytes - near_table * register - 256) / 4, 1024);
 
     let windows = len.div_ceil(room);
     let method = tuning.histogram.unwrap_or(match windows {
-        _ if by_value || (len <= MOST_FUSED_COUNTS && shape.groups() == 1) => HistogramMethod::Merged,
+        _ if by_value || (len <= MOST_FUSED_COUNTS && shape.groups() == 1) => {
+            HistogramMethod::Merged
+        }
         ..=MOST_WINDOWS => HistogramMethod::Partial,
         _ => HistogramMethod::Global,
     });
@@ -72,7 +83,11 @@ pub(super) fn plan(tuning: &Tuning, element: ElementType, kind: Kind, shape: &Hi
     } else {
         let capacity = if by_value { len } else { len.next_power_of_two().max(128).min(room) };
         let spare = if short_rows { 1 } else { room.min(knob("HIST_R", 24576)) / capacity };
-        (windows, capacity, 1 << spare.clamp(1, if by_value { 32 } else { knob("HIST_CP", 32) }).ilog2())
+        (
+            windows,
+            capacity,
+            1 << spare.clamp(1, if by_value { 32 } else { knob("HIST_CP", 32) }).ilog2(),
+        )
     };
 
     let cube = limits.cube(tuning.size(if short_rows { 128 } else { knob("HIST_U", 1024) }, 32));

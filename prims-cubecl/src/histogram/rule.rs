@@ -84,9 +84,16 @@ impl Rule {
         Self { kind, bins, low, reach, shift: 0, ratio: [0; 3], table: None }
     }
 
-    fn with_edges<W: Element>(call: &mut Call, edges: &[W], closed: bool, even: bool) -> Result<Self> {
+    fn with_edges<W: Element>(
+        call: &mut Call,
+        edges: &[W],
+        closed: bool,
+        even: bool,
+    ) -> Result<Self> {
         // An edge at zero stands for two patterns.
-        let twin = |edge: W| Some(W::from_pattern(edge.pattern() ^ W::TYPE.top_bit())).filter(|&x| x == edge);
+        let twin = |edge: W| {
+            Some(W::from_pattern(edge.pattern() ^ W::TYPE.top_bit())).filter(|&x| x == edge)
+        };
         let lowest = |edge: W| edge.ordered().min(twin(edge).unwrap_or(edge).ordered());
         let highest = |edge: W| edge.ordered().max(twin(edge).unwrap_or(edge).ordered());
         let (bins, low) = (edges.len() - 1, lowest(edges[0]));

@@ -89,7 +89,8 @@ pub(super) fn scan<W: Register>(
             results[lane] = select(exclusive != 0, sum, next);
             sum = next;
         }
-        output.store_within(first + comptime!(round as u32 * units), pack::<W>(&results, plan.width));
+        output
+            .store_within(first + comptime!(round as u32 * units), pack::<W>(&results, plan.width));
     }
 }
 

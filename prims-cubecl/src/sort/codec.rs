@@ -38,7 +38,8 @@ impl<W: Register> Codec<W> {
 
     /// `bits` compared bits of a code, from bit `shift` up.
     pub fn digit(&self, code: W, shift: u32, #[comptime] bits: u32, #[comptime] job: Job) -> u32 {
-        u32::cast_from(self.compared(code, job) >> W::cast_from(shift)) & comptime!((1u32 << bits) - 1)
+        u32::cast_from(self.compared(code, job) >> W::cast_from(shift))
+            & comptime!((1u32 << bits) - 1)
     }
 }
 
@@ -58,5 +59,9 @@ pub(super) fn define_cargo(#[comptime] job: Job) {
 /// The value that goes with the key at `index`, in a segment that starts at `origin`.
 #[cube]
 pub(super) fn cargo_at(values: &Items, index: u32, origin: u32, #[comptime] job: Job) -> Value {
-    if comptime!(job.cargo == Cargo::Indices) { Vector::new(index - origin) } else { values.value(index) }
+    if comptime!(job.cargo == Cargo::Indices) {
+        Vector::new(index - origin)
+    } else {
+        values.value(index)
+    }
 }

@@ -30,7 +30,8 @@ pub(super) fn count<W: Register>(
 ) {
     let lists = &*lists;
     let works = comptime!(phase != Phase::Finish);
-    let tasks = broadcast(if works { level.stripe_count(lists) } else { level.segment_count(lists) });
+    let tasks =
+        broadcast(if works { level.stripe_count(lists) } else { level.segment_count(lists) });
     for task in range_stepped(CUBE_POS as u32, tasks, CUBE_COUNT as u32) {
         let segment = if works { level.segment_of(lists, task) } else { level.segment(task) };
         let mut wanted = true;
@@ -38,7 +39,8 @@ pub(super) fn count<W: Register>(
             wanted = broadcast(lists.get::<u32>(segment + DONE)) == 0;
         }
         if wanted {
-            let (_, stripes) = level.cut(lists.get::<u32>(segment + LEN), comptime!(plan.tile.len()));
+            let (_, stripes) =
+                level.cut(lists.get::<u32>(segment + LEN), comptime!(plan.tile.len()));
             if works {
                 count_stripe::<W>(keys, lists, codec, level, tables, segment, task, plan);
             }
@@ -69,7 +71,8 @@ fn count_stripe<W: Register>(
     let (tile_len, digits) = (comptime!(plan.tile.len()), comptime!(plan.digits()));
     let items = comptime!((tile_len / cube.units) as usize);
     let (start, len) = (lists.get::<u32>(segment + START), lists.get::<u32>(segment + LEN));
-    let (top, first_stripe) = (lists.get::<u32>(segment + TOP), lists.get::<u32>(segment + FIRST_STRIPE));
+    let (top, first_stripe) =
+        (lists.get::<u32>(segment + TOP), lists.get::<u32>(segment + FIRST_STRIPE));
     let first_tile = lists.get::<u32>(segment + FIRST_TILE);
     let (tiles, _) = level.cut(len, tile_len);
     let first = (stripe - first_stripe) * level.stripe_tiles;
@@ -158,7 +161,8 @@ fn plan_split<W: Register>(
         put(lists.atomic(segment + DONE), u32::cast_from(done), cube);
     }
     if broadcast(u32::cast_from(missed || finished)) == 0 {
-        let rows = tables.stripe_rows + lists.get::<u32>(segment + FIRST_STRIPE) * comptime!(plan.digits());
+        let rows = tables.stripe_rows
+            + lists.get::<u32>(segment + FIRST_STRIPE) * comptime!(plan.digits());
         let len = sum_stripes(lists, rows, stripes, plan);
         let (before, _) = cube_scan::<u32>(len, cube);
         let start = lists.get::<u32>(segment + START) + before;
@@ -166,7 +170,16 @@ fn plan_split<W: Register>(
             put(lists.atomic(rows + unit(cube)), start, cube);
         }
         let below = (W::new(1) << W::cast_from(digit_shift(top, plan))) - W::new(1);
-        list_children(lists, next, tables, start, len, bit_length::<W>(differing & below), flags, plan);
+        list_children(
+            lists,
+            next,
+            tables,
+            start,
+            len,
+            bit_length::<W>(differing & below),
+            flags,
+            plan,
+        );
     }
 }
 
@@ -228,7 +241,8 @@ fn list_children(
         #[unroll]
         for bits in 0..comptime!(plan.digit_bits + 1) {
             let first = digit >> bits << bits;
-            let joined = starts[(first + comptime!(1u32 << bits)) as usize] - starts[first as usize];
+            let joined =
+                starts[(first + comptime!(1u32 << bits)) as usize] - starts[first as usize];
             if joined <= plan.part_len {
                 part_len = select(first == digit, joined, 0u32);
             }

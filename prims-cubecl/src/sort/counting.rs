@@ -25,30 +25,56 @@ pub(super) fn sort(
     let values = 1 << element.bits();
     let ends = call.scratch(values, 4)?;
     let shape = Layout::flat().resolve::<u32>(from.len, values, Update::Overwrite, values)?;
-    histogram(call, from, element, &Rule::patterns(element, descending), shape, Update::Overwrite, &ends)?;
+    histogram(
+        call,
+        from,
+        element,
+        &Rule::patterns(element, descending),
+        shape,
+        Update::Overwrite,
+        &ends,
+    )?;
     scan(call, &Flow::in_place(ends.clone()), ScanKind::Inclusive)?;
     let cube = call.limits().cube(call.tuning().size(256, 32));
     let cubes = to.chunk_count().div_ceil((CHUNKS * cube.units) as usize);
-    launch!(call, fill_from_ends, cubes, cube, call.slice(&ends), call.chunks(to), codec, job, cube);
+    launch!(
+        call,
+        fill_from_ends,
+        cubes,
+        cube,
+        call.slice(&ends),
+        call.chunks(to),
+        codec,
+        job,
+        cube
+    );
     Ok(())
 }
 
 #[cube(launch_unchecked)]
-fn fill_from_ends(ends: &[u32], keys: &mut Chunks, codec: &Codec<u32>, #[comptime] job: Job, #[comptime] cube: Cube) {
+fn fill_from_ends(
+    ends: &[u32],
+    keys: &mut Chunks,
+    codec: &Codec<u32>,
+    #[comptime] job: Job,
+    #[comptime] cube: Cube,
+) {
     let (lanes, bits) = (comptime!(16 / job.key_width as u32), comptime!(8 * job.key_width as u32));
     let spread = comptime!(u32::MAX / ((1u32 << bits) - 1));
     let mut code = 0u32;
     for round in 0..CHUNKS {
         let index = (CUBE_POS as u32 * CHUNKS + round) * cube.units + UNIT_POS_X;
         if index <= keys.last {
-            let (first, last) = (max(index * lanes, keys.head) - keys.head, index * lanes + lanes - 1 - keys.head);
+            let (first, last) =
+                (max(index * lanes, keys.head) - keys.head, index * lanes + lanes - 1 - keys.head);
             code = code_at(ends, first, code, bits);
             let mut chunk = Vector::new(codec.decode(code, job) * spread);
             if ends[code as usize] <= last {
                 let mut patterns = Array::<u32>::new(comptime!(lanes as usize));
                 #[unroll]
                 for lane in 0..lanes {
-                    code = code_at(ends, max(index * lanes + lane, keys.head) - keys.head, code, bits);
+                    code =
+                        code_at(ends, max(index * lanes + lane, keys.head) - keys.head, code, bits);
                     patterns[comptime!(lane as usize)] = codec.decode(code, job);
                 }
                 chunk = pack::<u32>(&patterns, job.key_width);

@@ -50,7 +50,9 @@ pub(super) fn finish<W: Register>(
     define_cargo(shape.job);
     let count = match source {
         Source::Rows => ranges.count,
-        Source::Offsets => select(ranges.lists.get::<u32>(INVALID_OFFSETS) == 0, ranges.count, 0u32),
+        Source::Offsets => {
+            select(ranges.lists.get::<u32>(INVALID_OFFSETS) == 0, ranges.count, 0u32)
+        }
         Source::Parts => ranges.lists.get::<u32>(ranges.count),
     };
     for range in range_stepped(CUBE_POS as u32, count, CUBE_COUNT as u32) {
@@ -64,7 +66,11 @@ pub(super) fn finish<W: Register>(
             Source::Offsets => ranges.offsets.get::<u32>(range + 1) - start,
             Source::Parts => ranges.lists.get::<u32>(ranges.stride + 2 * range + 1),
         };
-        let marks = if comptime!(source == Source::Parts) { marked_len & (IN_OUTPUT | IN_ORDER) } else { 0u32.runtime() };
+        let marks = if comptime!(source == Source::Parts) {
+            marked_len & (IN_OUTPUT | IN_ORDER)
+        } else {
+            0u32.runtime()
+        };
         let len = marked_len - marks;
         if len > 0 && len <= comptime!(shape.len()) {
             let origin = select(ranges.runs != 0, 0u32, start);
@@ -95,7 +101,8 @@ fn finish_range<W: Register>(
     let (cube, job, me) = (shape.cube, shape.job, unit(shape.cube));
     let (items, room) = (comptime!(shape.items as usize), comptime!(shape.len() as usize));
     let cell_bits = comptime!(shape.cells.ilog2());
-    let mut values = Shared::<[Value]>::new_slice(comptime!(if shape.moves_values() { room } else { 1 }));
+    let mut values =
+        Shared::<[Value]>::new_slice(comptime!(if shape.moves_values() { room } else { 1 }));
     let mut stage = Stage::<W> {
         codes: Shared::<[W]>::new_slice(room),
         places: Shared::<[u32]>::new_slice(comptime!(if job.stable { room } else { 1 })),
@@ -107,9 +114,31 @@ fn finish_range<W: Register>(
     let mut codes = Array::<W>::new(items);
     let mut cargo = Array::<Value>::new(items);
     let differing = if marks & IN_OUTPUT != 0 {
-        load::<W>(&sweep.to_keys, &sweep.to_values, codec, &mut codes, &mut cargo, start, len, origin, true, shape)
+        load::<W>(
+            &sweep.to_keys,
+            &sweep.to_values,
+            codec,
+            &mut codes,
+            &mut cargo,
+            start,
+            len,
+            origin,
+            true,
+            shape,
+        )
     } else {
-        load::<W>(&sweep.from_keys, &sweep.from_values, codec, &mut codes, &mut cargo, start, len, origin, false, shape)
+        load::<W>(
+            &sweep.from_keys,
+            &sweep.from_values,
+            codec,
+            &mut codes,
+            &mut cargo,
+            start,
+            len,
+            origin,
+            false,
+            shape,
+        )
     };
     // The last range is done with the shared memory.
     sync_cube();
@@ -137,7 +166,8 @@ fn finish_range<W: Register>(
     #[unroll]
     for round in 0..items {
         let cell = codec.digit(codes[round], shift, cell_bits, job);
-        homes[round] = select(me + comptime!(round as u32 * cube.units) < counted, cell, shape.cells + me);
+        homes[round] =
+            select(me + comptime!(round as u32 * cube.units) < counted, cell, shape.cells + me);
         slots[round] = stage.cells.add(homes[round], 1u32);
     }
     #[unroll]
@@ -201,11 +231,16 @@ fn load<W: Register>(
     let (pivot, mut differing) = (codec.encode(keys.get::<W>(start), shape.job), W::new(0));
     #[unroll]
     for round in 0..comptime!(shape.items as usize) {
-        let index = start + min(unit(shape.cube) + comptime!(round as u32 * shape.cube.units), len - 1);
+        let index =
+            start + min(unit(shape.cube) + comptime!(round as u32 * shape.cube.units), len - 1);
         codes[round] = codec.encode(keys.get::<W>(index), shape.job);
         differing |= codes[round] ^ pivot;
         if comptime!(shape.moves_values()) {
-            cargo[round] = if from_output { values.value(index) } else { cargo_at(values, index, origin, shape.job) };
+            cargo[round] = if from_output {
+                values.value(index)
+            } else {
+                cargo_at(values, index, origin, shape.job)
+            };
         }
     }
     codec.compared(differing, shape.job)
@@ -244,7 +279,14 @@ impl<W: Register> Stage<W> {
     }
 
     /// The final place of the key in `slot`.
-    fn rank_in_cell(&self, codec: &Codec<W>, code: W, slot: u32, cell: u32, #[comptime] shape: Shape) -> u32 {
+    fn rank_in_cell(
+        &self,
+        codec: &Codec<W>,
+        code: W,
+        slot: u32,
+        cell: u32,
+        #[comptime] shape: Shape,
+    ) -> u32 {
         let own = codec.compared(code, shape.job);
         let (mut rank, mut other) = (cell & 0xffff, (cell & 0xffff) + 1);
         while other < cell >> 16 {

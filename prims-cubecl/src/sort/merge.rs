@@ -46,7 +46,8 @@ pub(super) fn merge<W: Register>(
                 let rival = first + run_len * comptime!(search as u32) + taken - 1;
                 let other = codec.read(&sweep.from_keys, origin + min(rival, row_len - 1), job);
                 let earlier = other < own || (other == own && rival < column);
-                found[search] = select(taken <= run_len && rival < row_len && earlier, taken, found[search]);
+                found[search] =
+                    select(taken <= run_len && rival < row_len && earlier, taken, found[search]);
             }
             step /= 2;
         }

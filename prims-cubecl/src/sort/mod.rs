@@ -88,7 +88,13 @@ impl Sort {
                 let spare = route.to.spare(call)?;
                 let run_len = rows.len.div_ceil(rows.len.div_ceil(shape.len() as usize));
                 let runs = Rows::new(rows.len.div_ceil(run_len), run_len);
-                self.finish_rows(call, &Route::between(&route.from, &spare), runs, Some(rows.len), shape);
+                self.finish_rows(
+                    call,
+                    &Route::between(&route.from, &spare),
+                    runs,
+                    Some(rows.len),
+                    shape,
+                );
                 self.merge(call, &Route::between(&spare, &route.to), rows, run_len);
             }
             Strategy::Fill => {
@@ -105,20 +111,38 @@ impl Sort {
     }
 
     /// Sorts each row on chip. With `runs_of`, the rows are the runs of a segment of that length.
-    fn finish_rows(&self, call: &Call, route: &Route, rows: Rows, runs_of: Option<usize>, shape: Shape) {
+    fn finish_rows(
+        &self,
+        call: &Call,
+        route: &Route,
+        rows: Rows,
+        runs_of: Option<usize>,
+        shape: Shape,
+    ) {
         let sizes = [rows.count, rows.stride, rows.len, runs_of.unwrap_or(rows.extent())];
         let [count, stride, len, extent] = sizes.map(|size| size as u32);
         let [lists, offsets] = [(); 2].map(|()| call.items(&route.from.keys).aliasing(0));
-        let ranges = RangesLaunch::new(lists, offsets, count, stride, len, extent, runs_of.is_some().into());
+        let ranges =
+            RangesLaunch::new(lists, offsets, count, stride, len, extent, runs_of.is_some().into());
         self.finish(call, route, ranges, Source::Rows, shape, rows.count);
     }
 
     /// Launches the finish, for about `count` ranges.
-    fn finish(&self, call: &Call, route: &Route, ranges: RangesLaunch, source: Source, mut shape: Shape, count: usize) {
+    fn finish(
+        &self,
+        call: &Call,
+        route: &Route,
+        ranges: RangesLaunch,
+        source: Source,
+        mut shape: Shape,
+        count: usize,
+    ) {
         shape.job.cargo = route.cargo();
         let limits = call.limits();
         let rounds_a_range = 2048;
-        let cubes = count.min(knob("FIN_W", 16) * limits.resident(shape.cube, 0)).max((count * rounds_a_range).div_ceil(limits.rounds));
+        let cubes = count
+            .min(knob("FIN_W", 16) * limits.resident(shape.cube, 0))
+            .max((count * rounds_a_range).div_ceil(limits.rounds));
         with_register!(self.job.key_width, W => {
             launch!(call, finish::finish<W>, cubes, shape.cube,
                 route.argument(call), ranges, self.codec(), source, shape);
@@ -126,9 +150,13 @@ impl Sort {
     }
 
     fn merge(&self, call: &Call, route: &Route, rows: Rows, run_len: usize) {
-        let (cube, job) = (call.limits().cube(if run_len == 1 { 256 } else { knob("MG_U", 128) }), Job { cargo: route.cargo(), ..self.job });
+        let (cube, job) = (
+            call.limits().cube(if run_len == 1 { 256 } else { knob("MG_U", 128) }),
+            Job { cargo: route.cargo(), ..self.job },
+        );
         let units = cube.units as usize;
-        let (cube_len, searches) = if run_len == 1 { (units - units % rows.len, 4) } else { (units, knob("MG_S", 8)) };
+        let (cube_len, searches) =
+            if run_len == 1 { (units - units % rows.len, 4) } else { (units, knob("MG_S", 8)) };
         let sizes = [rows.count, rows.len, rows.stride, run_len, cube_len];
         let [count, len, stride, run_len, keys_a_cube] = sizes.map(|size| size as u32);
         with_register!(job.key_width, W => {

@@ -96,7 +96,8 @@ impl Shape {
 
     /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
     pub fn large(tuning: &Tuning, job: Job) -> Self {
-        let units = if job.stable || job.key_width == 8 { knob("FIN_US", 512) } else { knob("FIN_U", 512) };
+        let units =
+            if job.stable || job.key_width == 8 { knob("FIN_US", 512) } else { knob("FIN_U", 512) };
         Self::finish(tuning, job, tuning.size(units, 32), tuning.size(4608 / units, 3))
     }
 
@@ -128,7 +129,11 @@ impl Shape {
     }
 
     fn scatter_counters(&self, tuning: &Tuning) -> u32 {
-        if self.job.stable { rank_words(1 << digit_bits(tuning, self.job), self.cube) } else { DIGITS + BANKS }
+        if self.job.stable {
+            rank_words(1 << digit_bits(tuning, self.job), self.cube)
+        } else {
+            DIGITS + BANKS
+        }
     }
 }
 

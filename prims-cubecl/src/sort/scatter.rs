@@ -54,14 +54,18 @@ fn scatter_tile<W: Register>(
         let index = start + min(place_of(comptime!(round as u32), plan), len - 1);
         codes[round] = codec.encode(sweep.from_keys.get::<W>(index), job);
         if carries {
-            values[round] = cargo_at(&sweep.from_values, index, lists.get::<u32>(record + ORIGIN), job);
+            values[round] =
+                cargo_at(&sweep.from_values, index, lists.get::<u32>(record + ORIGIN), job);
         }
     }
 
     // Bit 16 marks a digit that has the whole tile, which then needs no ranking.
     let (count, target) = digit_range(lists, tables, tile, me, plan);
     let (before, total) = cube_scan::<u32>(count | (u32::cast_from(count == len) << 16), cube);
-    let counters = Counters::new(comptime!(if job.stable { rank_words(digits, cube) } else { digits + BANKS }), cube);
+    let counters = Counters::new(
+        comptime!(if job.stable { rank_words(digits, cube) } else { digits + BANKS }),
+        cube,
+    );
     let mut offsets = Shared::<[u32]>::new_slice(comptime!(digits as usize));
     if me < digits {
         offsets[me as usize] = target - (before & 0xffff);
@@ -84,7 +88,11 @@ fn scatter_tile<W: Register>(
             slots[round] = if job.stable {
                 select(place < len, digit, comptime!(digits - 1))
             } else {
-                select(place < len, counters.add(select(place < len, digit, digits + me % BANKS), 1u32), place)
+                select(
+                    place < len,
+                    counters.add(select(place < len, digit, digits + me % BANKS), 1u32),
+                    place,
+                )
             };
         }
         if job.stable {
@@ -93,7 +101,8 @@ fn scatter_tile<W: Register>(
     }
 
     let mut staged_codes = Shared::<[W]>::new_slice(comptime!(shape.len() as usize));
-    let mut staged_values = Shared::<[Value]>::new_slice(comptime!(if carries { shape.len() as usize } else { 1 }));
+    let mut staged_values =
+        Shared::<[Value]>::new_slice(comptime!(if carries { shape.len() as usize } else { 1 }));
     #[unroll]
     for round in 0..items {
         staged_codes[slots[round] as usize] = codes[round];
@@ -129,12 +138,19 @@ fn place_of(#[comptime] round: u32, #[comptime] plan: Plan) -> u32 {
 
 /// How many of a tile's keys have `digit`, and where the first of them goes.
 #[cube]
-fn digit_range(lists: &Items, tables: &Tables, tile: u32, digit: u32, #[comptime] plan: Plan) -> (u32, u32) {
+fn digit_range(
+    lists: &Items,
+    tables: &Tables,
+    tile: u32,
+    digit: u32,
+    #[comptime] plan: Plan,
+) -> (u32, u32) {
     let (record, digits) = (tables.tiles + tile * TILE_WORDS, comptime!(plan.digits()));
     let mut count = 0u32;
     let mut target = 0u32;
     if digit < digits {
-        let (first, stripe) = (lists.get::<u32>(record + FIRST_STRIPE), lists.get::<u32>(record + STRIPE));
+        let (first, stripe) =
+            (lists.get::<u32>(record + FIRST_STRIPE), lists.get::<u32>(record + STRIPE));
         let row = tables.tile_rows + tile * digits + digit;
         let previous = lists.get::<u32>(row - digits);
         let earlier = select(lists.get::<u32>(record + TURN) > 0, previous, 0u32);

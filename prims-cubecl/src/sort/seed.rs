@@ -31,7 +31,10 @@ pub(super) fn seed_rows<W: Register>(
     let mut first_top = top;
     if guesses != 0 {
         let sample = u32::mul_hi(scramble(UNIT_POS_X + 1), len);
-        sampled.raise(0u32, bit_length::<W>(codec.read(keys, sample, job) ^ codec.read(keys, 0u32, job)));
+        sampled.raise(
+            0u32,
+            bit_length::<W>(codec.read(keys, sample, job) ^ codec.read(keys, 0u32, job)),
+        );
         sync_cube();
         first_top = max(sampled.get(0u32), 1u32);
     }
@@ -41,10 +44,17 @@ pub(super) fn seed_rows<W: Register>(
 }
 
 #[cube(launch_unchecked)]
-pub(super) fn check_offsets(offsets: &Items, lists: &mut Items, verdict: &mut Items, count: u32, len: u32) {
+pub(super) fn check_offsets(
+    offsets: &Items,
+    lists: &mut Items,
+    verdict: &mut Items,
+    count: u32,
+    len: u32,
+) {
     let index = global_unit();
     if index < count {
-        let (offset, next) = (offsets.get::<u32>(index), offsets.get::<u32>(min(index + 1, count - 1)));
+        let (offset, next) =
+            (offsets.get::<u32>(index), offsets.get::<u32>(min(index + 1, count - 1)));
         if offset > next || next > len {
             lists.atomic(INVALID_OFFSETS).store(1);
             verdict.atomic(0u32).store(1);

@@ -63,7 +63,8 @@ impl Route {
             None => call.items(&from.keys).aliasing(0),
         };
         let to_keys = || call.items(&to.keys);
-        let to_keys_position = if self.keys_in_place { 0 } else { 1 + usize::from(from.values.is_some()) };
+        let to_keys_position =
+            if self.keys_in_place { 0 } else { 1 + usize::from(from.values.is_some()) };
         let to_values = match &to.values {
             Some(values) if self.values_in_place => call.items(values).aliasing(1),
             Some(values) => call.items(values),

@@ -8,11 +8,11 @@ use super::plan::{Cargo, Job, Shape, digit_bits};
 use super::sweep::{Route, Store};
 use super::{Sort, scatter, seed};
 use crate::call::Call;
+use crate::fill;
 use crate::launch::launch;
 use crate::limits::{Tuning, knob};
 use crate::region::Region;
 use crate::tile::{Cube, Phase, with_register};
-use crate::fill;
 use prims_core::{Result, Rows};
 
 /// From this length on, two more launches are worth a first digit that is chosen from the keys.
@@ -33,7 +33,12 @@ impl Plan {
         let tile = Shape::tile(tuning, job);
         let units = if tile.len().is_multiple_of(512) { knob("CNT_U", 512) } else { 256 };
         let part_len = Shape::large(tuning, job).len();
-        Self { tile, counter: tuning.limits.cube(units), digit_bits: digit_bits(tuning, job), part_len }
+        Self {
+            tile,
+            counter: tuning.limits.cube(units),
+            digit_bits: digit_bits(tuning, job),
+            part_len,
+        }
     }
 
     pub fn digits(&self) -> u32 {
@@ -60,14 +65,24 @@ struct Capacity {
 
 impl Capacity {
     /// For `len` keys in at most `roots` segments, with `bits` bits to compare.
-    fn new(tuning: &Tuning, plan: &Plan, len: usize, roots: usize, bits: u32, in_place: bool) -> Self {
+    fn new(
+        tuning: &Tuning,
+        plan: &Plan,
+        len: usize,
+        roots: usize,
+        bits: u32,
+        in_place: bool,
+    ) -> Self {
         // The last level writes the output, and in place the first must not.
-        let levels = bits.div_ceil(plan.digit_bits).max(1).next_multiple_of(1 + u32::from(in_place));
+        let levels =
+            bits.div_ceil(plan.digit_bits).max(1).next_multiple_of(1 + u32::from(in_place));
         let (long, whole_tiles) = (len / plan.part_len as usize, len / plan.tile.len() as usize);
-        let at_level = |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
+        let at_level =
+            |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
         let resident = tuning.limits.resident(plan.counter, 0);
-        let stripe_tiles = [knob("ST0", 1), knob("ST1", 4)].map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
+        let stripe_tiles = [knob("ST0", 1), knob("ST1", 4)]
+            .map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
         // A part's parent block of digits is too long for one, and blocks nest `digit_bits` deep.
         let parts_of = |level| {
             let splits = at_level(level);
@@ -93,7 +108,14 @@ impl Capacity {
         let digits = plan.digits() as usize;
         let mut end = HEADER_WORDS as usize + 2 * self.level_words();
         // The row before the first tile's is read, though not used.
-        [0, self.tiles * TILE_WORDS as usize + digits, self.tiles * digits, self.stripes * digits, 2 * self.parts].map(|words| {
+        [
+            0,
+            self.tiles * TILE_WORDS as usize + digits,
+            self.tiles * digits,
+            self.stripes * digits,
+            2 * self.parts,
+        ]
+        .map(|words| {
             end = (end + words).next_multiple_of(32);
             end
         })
@@ -113,7 +135,8 @@ pub(super) struct TopDown<'a> {
 impl<'a> TopDown<'a> {
     pub fn rows(call: &mut Call, sort: &'a Sort, rows: Rows) -> Result<()> {
         let this = Self::new(call, sort, rows.count * rows.len, rows.count, 0)?;
-        let guesses = rows.count == 1 && rows.len >= call.tuning().size(knob("GUESS", GUESS_FROM), 2000);
+        let guesses =
+            rows.count == 1 && rows.len >= call.tuning().size(knob("GUESS", GUESS_FROM), 2000);
         let (keys, plan) = (&sort.route.from.keys, this.plan.carrying(Cargo::None));
         with_register!(keys.width, W => {
             launch!(call, seed::seed_rows<W>, 1, plan.tile.cube,
@@ -126,31 +149,68 @@ impl<'a> TopDown<'a> {
 
     pub fn ragged(call: &mut Call, sort: &'a Sort, offsets: &Region) -> Result<()> {
         let (len, segments) = (sort.route.from.keys.len, offsets.len - 1);
-        let (small, large) = (Shape::small(call.tuning(), sort.job), Shape::large(call.tuning(), sort.job));
+        let (small, large) =
+            (Shape::small(call.tuning(), sort.job), Shape::large(call.tuning(), sort.job));
         let given_parts = segments.min(len / small.len() as usize);
         let this = Self::new(call, sort, len, segments, given_parts)?;
         let verdict = call.state.offsets_verdict.take().map_or_else(|| call.cleared(1), Ok)?;
         let verdict = call.state.offsets_verdict.insert(verdict).clone();
 
         let (lists, cube) = (&this.lists, this.plan.tile.cube);
-        let (cubes, parts) = (offsets.len.div_ceil(cube.units as usize), this.tables_at()[3] as u32);
+        let (cubes, parts) =
+            (offsets.len.div_ceil(cube.units as usize), this.tables_at()[3] as u32);
         fill::words(call, &lists.part(0..HEADER_WORDS as usize), 0);
-        launch!(call, seed::check_offsets, cubes, cube,
-            call.items(offsets), call.atomics(lists), call.atomics(&verdict), offsets.len as u32, len as u32);
-        launch!(call, seed::seed_offsets, cubes, cube,
-            call.items(offsets), call.atomics(lists), this.level(0),
-            parts, segments as u32, small.len(), sort.top(), this.plan.carrying(Cargo::None));
-        let ranges = RangesLaunch::new(call.items(lists), call.items(offsets), segments as u32, 0, 0, 0, 0);
+        launch!(
+            call,
+            seed::check_offsets,
+            cubes,
+            cube,
+            call.items(offsets),
+            call.atomics(lists),
+            call.atomics(&verdict),
+            offsets.len as u32,
+            len as u32
+        );
+        launch!(
+            call,
+            seed::seed_offsets,
+            cubes,
+            cube,
+            call.items(offsets),
+            call.atomics(lists),
+            this.level(0),
+            parts,
+            segments as u32,
+            small.len(),
+            sort.top(),
+            this.plan.carrying(Cargo::None)
+        );
+        let ranges =
+            RangesLaunch::new(call.items(lists), call.items(offsets), segments as u32, 0, 0, 0, 0);
         sort.finish(call, &sort.route, ranges, Source::Offsets, small, segments);
-        sort.finish(call, &sort.route, this.parts(call, GIVEN_PART_COUNT), Source::Parts, large, given_parts);
+        sort.finish(
+            call,
+            &sort.route,
+            this.parts(call, GIVEN_PART_COUNT),
+            Source::Parts,
+            large,
+            given_parts,
+        );
         this.split_and_finish(call, false);
         Ok(())
     }
 
-    fn new(call: &mut Call, sort: &'a Sort, len: usize, roots: usize, given_parts: usize) -> Result<Self> {
+    fn new(
+        call: &mut Call,
+        sort: &'a Sort,
+        len: usize,
+        roots: usize,
+        given_parts: usize,
+    ) -> Result<Self> {
         let (plan, route) = (Plan::new(call.tuning(), sort.job), &sort.route);
         let in_place = route.keys_in_place || route.values_in_place;
-        let mut capacity = Capacity::new(call.tuning(), &plan, len, roots, sort.mask.count_ones(), in_place);
+        let mut capacity =
+            Capacity::new(call.tuning(), &plan, len, roots, sort.mask.count_ones(), in_place);
         capacity.parts = capacity.parts.max(given_parts);
         let lists = call.scratch(capacity.tables(&plan)[4], 4)?;
         let spare = (capacity.segments > 0).then(|| route.to.spare(call)).transpose()?;
@@ -178,14 +238,22 @@ impl<'a> TopDown<'a> {
         }
         let (route, parts) = (Route::between(spare, output), self.parts(call, PART_COUNT));
         let likely_parts = 2 * output.keys.len / self.plan.part_len as usize;
-        sort.finish(call, &route, parts, Source::Parts, Shape::large(call.tuning(), sort.job), likely_parts);
+        sort.finish(
+            call,
+            &route,
+            parts,
+            Source::Parts,
+            Shape::large(call.tuning(), sort.job),
+            likely_parts,
+        );
     }
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
         let plan = self.plan.carrying(Cargo::None);
         let resident = call.limits().resident(plan.counter, 0);
         for &phase in call.phases() {
-            let tasks = if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
+            let tasks =
+                if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
             with_register!(keys.width, W => {
                 launch!(call, count::count<W>, tasks.min(knob("CNT_W", 4) * resident), plan.counter,
                     call.items(keys), call.atomics(&self.lists), self.sort.codec(),
@@ -237,8 +305,13 @@ mod tests {
     fn the_lists_take_under_a_quarter_of_the_data_and_16_mib() {
         let tuning = Tuning::new(Limits::HOPPER);
         for (key_width, value_width) in [(1, 1), (2, 1), (4, 0), (4, 4), (8, 0), (8, 16)] {
-            let cargo = if value_width == 0 { Cargo::None } else { Cargo::Moved(usize::div_ceil(value_width, 4)) };
-            let plan = Plan::new(&tuning, Job { key_width, float: false, cargo, stable: value_width > 0 });
+            let cargo = if value_width == 0 {
+                Cargo::None
+            } else {
+                Cargo::Moved(usize::div_ceil(value_width, 4))
+            };
+            let plan =
+                Plan::new(&tuning, Job { key_width, float: false, cargo, stable: value_width > 0 });
             for len in [1 << 18, 1 << 24, 1 << 31] {
                 let capacity = Capacity::new(&tuning, &plan, len, 1, 8 * key_width as u32, true);
                 let allowed = len * (key_width + value_width) / 4 + (16 << 20);

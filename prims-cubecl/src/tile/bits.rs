@@ -51,11 +51,7 @@ pub(crate) use with_register;
 /// A pattern that is known at compile time.
 #[cube]
 pub(crate) fn constant<W: Register>(#[comptime] pattern: u64) -> W {
-    if comptime!(W::WIDE) {
-        W::cast_from(pattern)
-    } else {
-        W::cast_from(comptime!(pattern as u32))
-    }
+    if comptime!(W::WIDE) { W::cast_from(pattern) } else { W::cast_from(comptime!(pattern as u32)) }
 }
 
 /// Two words in a register, which keeps only `low` if it is narrow.

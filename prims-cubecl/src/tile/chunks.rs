@@ -95,7 +95,8 @@ impl Chunks {
     pub fn own_bits(&self, index: u32) -> Chunk {
         let width = comptime!(self.form.width as u32);
         let from = select(index == 0, self.head * width, 0u32);
-        let to = select(index < self.last, 16u32, select(index == self.last, self.tail * width, 0u32));
+        let to =
+            select(index < self.last, 16u32, select(index == self.last, self.tail * width, 0u32));
         let mut bits = Vector::new(0u32);
         #[unroll]
         for word in 0..4usize {
@@ -105,7 +106,8 @@ impl Chunks {
     }
 
     fn has_word(&self, index: u32, #[comptime] word: usize) -> bool {
-        index < self.last || self.tail * comptime!(self.form.width as u32) > comptime!(4 * word as u32)
+        index < self.last
+            || self.tail * comptime!(self.form.width as u32) > comptime!(4 * word as u32)
     }
 }
 
@@ -119,7 +121,11 @@ fn bytes_below(bytes: u32, #[comptime] word: usize) -> u32 {
 
 /// Element `lane` of a chunk, as a bit pattern.
 #[cube]
-pub(crate) fn element<W: Register>(chunk: Chunk, #[comptime] lane: usize, #[comptime] width: usize) -> W {
+pub(crate) fn element<W: Register>(
+    chunk: Chunk,
+    #[comptime] lane: usize,
+    #[comptime] width: usize,
+) -> W {
     let word = chunk.extract(comptime!(lane * width / 4));
     if comptime!(width == 8) {
         join::<W>(word, chunk.extract(comptime!(2 * lane + 1)))

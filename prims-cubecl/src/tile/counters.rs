@@ -44,7 +44,12 @@ pub(crate) fn peek(word: &Atomic<u32>, #[comptime] cube: Cube) -> u32 {
 /// Sets a word that holds `empty` and never returns to it. Gives what the word held before and what
 /// it holds now, which is `empty` only if the exchange failed spuriously, as it may on Metal.
 #[cube]
-pub(crate) fn claim(word: &Atomic<u32>, empty: u32, value: u32, #[comptime] cube: Cube) -> (u32, u32) {
+pub(crate) fn claim(
+    word: &Atomic<u32>,
+    empty: u32,
+    value: u32,
+    #[comptime] cube: Cube,
+) -> (u32, u32) {
     let old = word.compare_exchange_weak(empty, value);
     let now = if comptime!(cube.ptx) { select(old == empty, value, old) } else { word.load() };
     (old, now)

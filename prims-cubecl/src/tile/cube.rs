@@ -17,7 +17,12 @@ impl Cube {
     /// The shared memory that one call of [`cube_scan`] takes.
     pub fn scan_bytes(self, width: usize) -> usize {
         let units = self.units as usize;
-        width * if self.scans_by_plane(width) { units / self.plane as usize } else { units + units / 8 }
+        width
+            * if self.scans_by_plane(width) {
+                units / self.plane as usize
+            } else {
+                units + units / 8
+            }
     }
 
     /// Only CUDA is known to shuffle 64 bits.
@@ -118,7 +123,8 @@ fn lane_scan<W: Register>(value: W, #[comptime] lanes: u32, #[comptime] cube: Cu
     #[unroll]
     for step in 0..comptime!(lanes.ilog2()) {
         let distance = comptime!(1u32 << step);
-        sum += select(unit(cube) % cube.plane >= distance, plane_shuffle_up(sum, distance), W::new(0));
+        sum +=
+            select(unit(cube) % cube.plane >= distance, plane_shuffle_up(sum, distance), W::new(0));
     }
     sum
 }

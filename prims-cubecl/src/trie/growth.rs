@@ -44,7 +44,11 @@ pub(super) fn empty_table(call: &Call, bits: u32) -> Result<(Region, Region)> {
 }
 
 impl Store {
-    pub fn table<'a>(&self, call: &Call<'a>, bind: fn(&Call<'a>, &Region) -> Binding) -> TableLaunch {
+    pub fn table<'a>(
+        &self,
+        call: &Call<'a>,
+        bind: fn(&Call<'a>, &Region) -> Binding,
+    ) -> TableLaunch {
         TableLaunch::new(bind(call, &self.slots), self.first_bits, self.slots.len.ilog2())
     }
 
@@ -56,7 +60,9 @@ impl Store {
         let step = plan::batch_len(call.tuning());
         let batches_of = |text: &'a Region| {
             let len = text.len;
-            (0..len).step_by(step).map(move |start| Batch { text, starts: start..len.min(start + step) })
+            (0..len)
+                .step_by(step)
+                .map(move |start| Batch { text, starts: start..len.min(start + step) })
         };
         let batches: Vec<_> = texts.iter().flat_map(batches_of).collect();
         let spans = batches.iter().map(|batch| batch.spans(call).1).max().unwrap_or(0);
@@ -101,10 +107,29 @@ impl Store {
         let room = plan::most_load(generation).saturating_sub(self.used[0]);
         let carries = self.most_count > u32::MAX.into() || mode > RESUME;
         let [from, to, end, span_len, room] =
-            [from, from + batch.starts.len(), text.head() + text.len, span_len, room].map(|size| size as u32);
-        launch!(call, insert::insert, spans.div_ceil(plan.cube.units as usize), plan.cube,
-            self.table(call, Call::atomics), call.slice(&self.counts), call.slice(report), self.spelling(call),
-            BatchLaunch::new(call.chunks(&text), from, to, end, span_len, mode, carries.into(), room), plan);
+            [from, from + batch.starts.len(), text.head() + text.len, span_len, room]
+                .map(|size| size as u32);
+        launch!(
+            call,
+            insert::insert,
+            spans.div_ceil(plan.cube.units as usize),
+            plan.cube,
+            self.table(call, Call::atomics),
+            call.slice(&self.counts),
+            call.slice(report),
+            self.spelling(call),
+            BatchLaunch::new(
+                call.chunks(&text),
+                from,
+                to,
+                end,
+                span_len,
+                mode,
+                carries.into(),
+                room
+            ),
+            plan
+        );
     }
 
     fn grow(&mut self, call: &mut Call) -> Result<()> {
@@ -124,12 +149,25 @@ impl Store {
     }
 
     /// Subtracts the words that were counted, and removes the nodes that then lead to none.
-    fn undo(&mut self, call: &mut Call, whole: &[Batch], partial: &Batch, report: &Region) -> Result<()> {
+    fn undo(
+        &mut self,
+        call: &mut Call,
+        whole: &[Batch],
+        partial: &Batch,
+        report: &Region,
+    ) -> Result<()> {
         self.launch(call, partial, report, UNDO_PART);
         whole.iter().for_each(|batch| self.launch(call, batch, report, UNDO_ALL));
         let cube = call.limits().cube(256);
         let cubes = self.slots.len.div_ceil(cube.units as usize);
-        launch!(call, insert::mark_live, cubes, cube, self.table(call, Call::atomics), call.items(&self.counts));
+        launch!(
+            call,
+            insert::mark_live,
+            cubes,
+            cube,
+            self.table(call, Call::atomics),
+            call.items(&self.counts)
+        );
         launch!(call, insert::sweep_dead, cubes, cube, self.table(call, Call::items));
         let Census { used, .. } = self.census(call)?;
         self.used = used;

@@ -78,14 +78,16 @@ pub(super) fn insert(
         }
         let (mut node, mut word_start, mut reached) = (ROOT.runtime(), at, stop);
         if at > batch.text.head && at < stop {
-            let element = element_at::<u32>(batch.text.load((at - 1) / lanes), (at - 1) % lanes, plan.width);
+            let element =
+                element_at::<u32>(batch.text.load((at - 1) / lanes), (at - 1) % lanes, plan.width);
             let (_, in_word) = spelling.symbol(element, plan);
             node = select(in_word, FOREIGN, ROOT);
         }
         let mut chunk = batch.text.load(at / lanes);
         let mut open = growth.get(1u32) != 0;
         while at < stop || (node != ROOT && node != FOREIGN) {
-            let (symbol, in_word) = spelling.symbol(element_at::<u32>(chunk, at % lanes, plan.width), plan);
+            let (symbol, in_word) =
+                spelling.symbol(element_at::<u32>(chunk, at % lanes, plan.width), plan);
             at += 1;
             if at % lanes == 0 {
                 chunk = batch.text.load(at / lanes);
@@ -146,7 +148,11 @@ fn add_count(counts: &[Atomic<u32>], node: u32, amount: u32, batch: &Batch) {
         // This does not wait for the old value.
         low.fetch_add(amount);
     } else if amount > 0 {
-        add_long(low, high, if batch.mode <= RESUME { long(amount, 0u32) } else { long(!amount + 1, NONE) });
+        add_long(
+            low,
+            high,
+            if batch.mode <= RESUME { long(amount, 0u32) } else { long(!amount + 1, NONE) },
+        );
     }
 }
 

@@ -20,7 +20,12 @@ struct Spelt {
 
 impl Store {
     /// The words under `prefix`: all in alphabetical order, or the `top` most frequent.
-    pub fn list<S: Symbol>(&self, call: &mut Call, prefix: &[S], top: Option<usize>) -> Result<Listing<S>> {
+    pub fn list<S: Symbol>(
+        &self,
+        call: &mut Call,
+        prefix: &[S],
+        top: Option<usize>,
+    ) -> Result<Listing<S>> {
         let nodes = self.select(call, prefix)?;
         let wanted = nodes.len.min(top.unwrap_or(usize::MAX));
         if wanted == 0 {
@@ -43,31 +48,70 @@ impl Store {
         let (nodes, found) = (call.scratch(distinct, 4)?, call.scratch(1, 4)?);
         fill::words(call, &found, 0);
         let cube = call.limits().cube(256);
-        launch!(call, select_under, self.slots.len.div_ceil(cube.units as usize), cube,
-            self.table(call, Call::items), call.items(&self.counts), call.slice(&top),
-            call.slice(&nodes), call.slice(&found), cube);
+        launch!(
+            call,
+            select_under,
+            self.slots.len.div_ceil(cube.units as usize),
+            cube,
+            self.table(call, Call::items),
+            call.items(&self.counts),
+            call.slice(&top),
+            call.slice(&nodes),
+            call.slice(&found),
+            cube
+        );
         Ok(nodes.part(0..call.download::<u32>(&found)?[0] as usize))
     }
 
     /// Spells the words of `nodes`, or those of them that `order` picks.
     fn spell(&self, call: &mut Call, nodes: &Region, order: Option<&Region>) -> Result<Spelt> {
         let (len, cube) = (order.unwrap_or(nodes).len, call.limits().cube(256));
-        let (ends, counts, total) = (call.scratch(len, 4)?, call.scratch(len, 8)?, call.scratch(1, 8)?);
+        let (ends, counts, total) =
+            (call.scratch(len, 4)?, call.scratch(len, 8)?, call.scratch(1, 8)?);
         let picks = |call: &Call| {
-            let (nodes, order) = (call.items(nodes), call.items(order.unwrap_or(&call.placeholder())));
+            let (nodes, order) =
+                (call.items(nodes), call.items(order.unwrap_or(&call.placeholder())));
             PicksLaunch::new(nodes, order, len as u32)
         };
         let (cubes, ordered) = (len.div_ceil(cube.units as usize), u32::from(order.is_some()));
         fill::words(call, &total, 0);
-        launch!(call, measure, cubes, cube,
-            self.table(call, Call::items), picks(call), ordered, call.slice(&ends), call.slice(&total), cube);
+        launch!(
+            call,
+            measure,
+            cubes,
+            cube,
+            self.table(call, Call::items),
+            picks(call),
+            ordered,
+            call.slice(&ends),
+            call.slice(&total),
+            cube
+        );
         let total = call.download::<u64>(&total)?[0] as usize;
         check_limit("the number of symbols in a listing", MAX_SORT_LEN, total)?;
         scan(call, &Flow::in_place(ends.clone()), ScanKind::Inclusive)?;
         let symbols = call.scratch(total, self.width)?;
-        launch!(call, spell, cubes, cube,
-            self.table(call, Call::items), picks(call), ordered, call.slice(&ends), call.items(&symbols));
-        launch!(call, pick_counts, cubes, cube, call.items(&self.counts), picks(call), ordered, call.slice(&counts));
+        launch!(
+            call,
+            spell,
+            cubes,
+            cube,
+            self.table(call, Call::items),
+            picks(call),
+            ordered,
+            call.slice(&ends),
+            call.items(&symbols)
+        );
+        launch!(
+            call,
+            pick_counts,
+            cubes,
+            cube,
+            call.items(&self.counts),
+            picks(call),
+            ordered,
+            call.slice(&counts)
+        );
         Ok(Spelt { symbols, ends, counts })
     }
 }
@@ -77,10 +121,20 @@ fn sort(call: &mut Call, spelt: &Spelt, wanted: usize, by_count: bool) -> Result
     let (len, cube) = (spelt.ends.len, call.limits().cube(256));
     let (mut from, mut to) = (call.scratch(len, 4)?, call.scratch(len, 4)?);
     for pass in 0..len.next_power_of_two().ilog2().max(1) {
-        let [symbols, ends, counts] = [&spelt.symbols, &spelt.ends, &spelt.counts].map(|part| call.items(part));
-        launch!(call, merge_runs, len.div_ceil(cube.units as usize), cube,
-            WordOrderLaunch::new(symbols, ends, counts, by_count.into()), call.slice(&from), call.slice(&to),
-            len as u32, 1 << pass, wanted as u32);
+        let [symbols, ends, counts] =
+            [&spelt.symbols, &spelt.ends, &spelt.counts].map(|part| call.items(part));
+        launch!(
+            call,
+            merge_runs,
+            len.div_ceil(cube.units as usize),
+            cube,
+            WordOrderLaunch::new(symbols, ends, counts, by_count.into()),
+            call.slice(&from),
+            call.slice(&to),
+            len as u32,
+            1 << pass,
+            wanted as u32
+        );
         (from, to) = (to, from);
     }
     Ok(from.part(0..wanted))

@@ -77,7 +77,11 @@ impl<S: Symbol> Trie<Gpu, S> for GpuTrie<S> {
         Ok(())
     }
 
-    fn count_prefixes(&self, prefixes: WordBatch<'_, Gpu, S>, counts: GpuViewMut<'_, u64>) -> Result<()> {
+    fn count_prefixes(
+        &self,
+        prefixes: WordBatch<'_, Gpu, S>,
+        counts: GpuViewMut<'_, u64>,
+    ) -> Result<()> {
         let mut call = self.gpu.call();
         let [text, offsets, counts] = regions(&mut call, prefixes, counts)?;
         self.store.count_prefixes(&mut call, &text, &offsets, &counts)
@@ -92,7 +96,11 @@ impl<S: Symbol> Trie<Gpu, S> for GpuTrie<S> {
     }
 }
 
-fn regions<S: Symbol>(call: &mut Call, words: WordBatch<'_, Gpu, S>, counts: GpuViewMut<'_, u64>) -> Result<[Region; 3]> {
+fn regions<S: Symbol>(
+    call: &mut Call,
+    words: WordBatch<'_, Gpu, S>,
+    counts: GpuViewMut<'_, u64>,
+) -> Result<[Region; 3]> {
     words.check(counts.len())?;
     Ok([call.input(words.text)?, call.input(words.offsets)?, call.output(counts)?])
 }

@@ -25,7 +25,12 @@ impl Plan {
     pub fn insertion(tuning: &Tuning, width: usize) -> Self {
         let fits = 1 << (tuning.limits.shared_bytes / 16).ilog2();
         let hot_slots = tuning.size(knob("TR_HOT", 2048).min(fits), 16) as u32;
-        Self { cube: tuning.limits.cube(tuning.size(knob("TR_U", 512), 32)), width, inserts: true, hot_slots }
+        Self {
+            cube: tuning.limits.cube(tuning.size(knob("TR_U", 512), 32)),
+            width,
+            inserts: true,
+            hot_slots,
+        }
     }
 }
 

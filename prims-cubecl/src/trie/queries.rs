@@ -24,8 +24,16 @@ impl Store {
     pub fn census(&self, call: &mut Call) -> Result<Census> {
         let (cube, sums) = (call.limits().cube(256), call.scratch(6, 4)?);
         fill::words(call, &sums, 0);
-        launch!(call, census, self.slots.len.div_ceil((CENSUS_SLOTS * cube.units) as usize), cube,
-            self.table(call, Call::items), call.items(&self.counts), call.slice(&sums), cube);
+        launch!(
+            call,
+            census,
+            self.slots.len.div_ceil((CENSUS_SLOTS * cube.units) as usize),
+            cube,
+            self.table(call, Call::items),
+            call.items(&self.counts),
+            call.slice(&sums),
+            cube
+        );
         let sums: Vec<u64> = call.download::<u32>(&sums)?.into_iter().map(u64::from).collect();
         let totals = Totals { words: sums[0] | sums[1] << 32, distinct: sums[2], nodes: sums[3] };
         Ok(Census { totals, used: [sums[4] as usize, sums[5] as usize] })
@@ -34,14 +42,34 @@ impl Store {
     /// Writes each word's count to 8-byte `answers`, or its node to 4-byte ones.
     pub fn look_up(&self, call: &Call, text: &Region, offsets: &Region, answers: &Region) {
         let plan = Plan::query(call.tuning(), self.width);
-        let words = WordsLaunch::new(call.items(text), call.items(offsets), text.len as u32, answers.len as u32);
-        launch!(call, look_up, answers.len.div_ceil(plan.cube.units as usize), plan.cube,
-            self.table(call, Call::items), call.items(&self.counts), self.spelling(call), words,
-            call.items(answers), plan);
+        let words = WordsLaunch::new(
+            call.items(text),
+            call.items(offsets),
+            text.len as u32,
+            answers.len as u32,
+        );
+        launch!(
+            call,
+            look_up,
+            answers.len.div_ceil(plan.cube.units as usize),
+            plan.cube,
+            self.table(call, Call::items),
+            call.items(&self.counts),
+            self.spelling(call),
+            words,
+            call.items(answers),
+            plan
+        );
     }
 
     /// Every word climbs to the root, and adds its count to the prefixes that it passes.
-    pub fn count_prefixes(&self, call: &mut Call, text: &Region, offsets: &Region, counts: &Region) -> Result<()> {
+    pub fn count_prefixes(
+        &self,
+        call: &mut Call,
+        text: &Region,
+        offsets: &Region,
+        counts: &Region,
+    ) -> Result<()> {
         let (nodes, sums) = (call.scratch(counts.len, 4)?, call.scratch(counts.len, 8)?);
         let askers = call.scratch(self.slots.len, 4)?;
         self.look_up(call, text, offsets, &nodes);
@@ -49,11 +77,36 @@ impl Store {
         fill::words(call, &sums, 0);
         let cube = call.limits().cube(256);
         let (len, cubes) = (counts.len as u32, |len: usize| len.div_ceil(cube.units as usize));
-        launch!(call, name_askers, cubes(counts.len), cube, call.slice(&nodes), call.slice(&askers), len);
-        launch!(call, sum_prefixes, cubes(self.slots.len), cube,
-            self.table(call, Call::items), call.items(&self.counts), call.slice(&askers), call.slice(&sums));
-        launch!(call, answer_prefixes, cubes(counts.len), cube,
-            call.slice(&nodes), call.slice(&askers), call.slice(&sums), call.items(counts), len);
+        launch!(
+            call,
+            name_askers,
+            cubes(counts.len),
+            cube,
+            call.slice(&nodes),
+            call.slice(&askers),
+            len
+        );
+        launch!(
+            call,
+            sum_prefixes,
+            cubes(self.slots.len),
+            cube,
+            self.table(call, Call::items),
+            call.items(&self.counts),
+            call.slice(&askers),
+            call.slice(&sums)
+        );
+        launch!(
+            call,
+            answer_prefixes,
+            cubes(counts.len),
+            cube,
+            call.slice(&nodes),
+            call.slice(&askers),
+            call.slice(&sums),
+            call.items(counts),
+            len
+        );
         Ok(())
     }
 }
@@ -111,7 +164,11 @@ fn look_up(
         let (mut node, mut made) = (select(sound, ROOT, NONE), 0u32);
         while node != NONE && at < end {
             let (symbol, in_word) = spelling.symbol(words.text.get::<u32>(at), plan);
-            node = if in_word { table.child(node, symbol, false, &mut made, plan) } else { NONE.runtime() };
+            node = if in_word {
+                table.child(node, symbol, false, &mut made, plan)
+            } else {
+                NONE.runtime()
+            };
             at += 1;
         }
         if comptime!(answers.form.width == 4) {
@@ -158,7 +215,8 @@ fn answer_prefixes(nodes: &[u32], askers: &[u32], sums: &[Long], counts: &mut It
     let prefix = global_unit();
     if prefix < len {
         let node = nodes[prefix as usize];
-        let sum = if node == NONE { long(0u32, 0u32) } else { sums[askers[node as usize] as usize] };
+        let sum =
+            if node == NONE { long(0u32, 0u32) } else { sums[askers[node as usize] as usize] };
         counts.set_long(prefix, sum);
     }
 }

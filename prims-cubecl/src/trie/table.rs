@@ -74,7 +74,14 @@ impl Table {
         node
     }
 
-    fn step(&self, parent: u32, label: u32, may_grow: bool, made: &mut u32, #[comptime] plan: Plan) -> u32 {
+    fn step(
+        &self,
+        parent: u32,
+        label: u32,
+        may_grow: bool,
+        made: &mut u32,
+        #[comptime] plan: Plan,
+    ) -> u32 {
         let (mut bits, mut distance) = (max(bit_length::<u32>(parent), self.first_bits), 0u32);
         let mut node = NONE.runtime();
         let mut won = 0u32;
@@ -109,12 +116,17 @@ impl Table {
 
     /// A slot never changes once it is set, so a stale read can only miss it.
     fn read(&self, slot: u32, #[comptime] plan: Plan) -> u32 {
-        if plan.inserts { peek(self.slots.atomic(slot), plan.cube) } else { self.slots.get::<u32>(slot) }
+        if plan.inserts {
+            peek(self.slots.atomic(slot), plan.cube)
+        } else {
+            self.slots.get::<u32>(slot)
+        }
     }
 
     /// The slot above `node`, and the label between them.
     pub fn above(&self, node: u32) -> (u32, u32) {
-        let (word, bits) = (self.slots.get::<u32>(node), max(bit_length::<u32>(node), self.first_bits));
+        let (word, bits) =
+            (self.slots.get::<u32>(node), max(bit_length::<u32>(node), self.first_bits));
         let last = (1u32 << bits) - 1 - self.generation_start(bits);
         let tag = word >> TAG_SHIFT;
         let low = ((node + 1 - (word & REACH) - hash_tag(tag)) * STRIDE_INVERSE) & last;
@@ -157,7 +169,8 @@ pub(super) struct Spelling {
 impl Spelling {
     /// An element's symbol, and whether it has one.
     pub fn symbol(&self, element: u32, #[comptime] plan: Plan) -> (u32, bool) {
-        let symbol = if comptime!(plan.width == 1) { self.table.get::<u32>(element) } else { element };
+        let symbol =
+            if comptime!(plan.width == 1) { self.table.get::<u32>(element) } else { element };
         (symbol, symbol != self.separator)
     }
 }
