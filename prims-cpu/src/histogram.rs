@@ -70,15 +70,18 @@ fn count<T: Element>(samples: &[T], step: usize, rule: &BinRule<T::Wide>, counts
             Some(value.rem_euclid(bins as i64) as u64)
         }),
         BinRule::Even { low, span } => {
+            // A sample below `low` wraps to an offset past the span.
             let offset = |x: T::Wide| x.ordered().wrapping_sub(low.ordered());
             let width = span / u128::from(bins);
-            if width.is_power_of_two() && width * u128::from(bins) == span && width < 1 << 64 {
+            if span == bins.into() {
+                tally(samples, step, counts, |x| Some(offset(x)));
+            } else if width.is_power_of_two() && width * u128::from(bins) == span && width < 1 << 64 {
                 let shift = width.ilog2();
-                tally(samples, step, counts, |x| (x >= low).then(|| offset(x) >> shift));
+                tally(samples, step, counts, |x| Some(offset(x) >> shift));
             } else {
                 tally(samples, step, counts, |x| {
                     let bin = u128::from(offset(x)) * u128::from(bins) / span;
-                    (x >= low && bin < bins.into()).then_some(bin as u64)
+                    (bin < bins.into()).then_some(bin as u64)
                 });
             }
         }

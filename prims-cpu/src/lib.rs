@@ -11,6 +11,9 @@
 //! ```
 #![forbid(unsafe_code)]
 
+#[cfg(target_endian = "big")]
+compile_error!("prims needs a little-endian host");
+
 mod buckets;
 mod difference;
 mod find;

@@ -1,71 +1,86 @@
-//! A stable radix sort of records. It splits on the top varying digit, with all threads, until a
-//! part fits the cache, and finishes each part from the lowest digit up.
+//! A stable radix sort of records, each of which starts with an unsigned little-endian key of `K`
+//! bytes. It splits on the top varying byte, with all threads, until a part fits the cache. A part is
+//! then sorted by as many leading bytes as set most of its keys apart, from the lowest of those up.
 
 use crate::share_len;
-use prims_core::Item;
 use rayon::prelude::*;
 
-const DIGIT_BITS: u32 = 8;
-const DIGITS: usize = 1 << DIGIT_BITS;
+const DIGITS: usize = 256;
 /// Up to this many records, counting digits costs more than comparing keys.
 const COMPARE_LEN: usize = 48;
 /// A part of this size and its copy stay in a core's cache.
-const CACHE_BYTES: usize = 1 << 18;
+const CACHE_BYTES: usize = 3 << 17;
 
-/// Sorts `items` by `key`, with `spare` as scratch of the same length.
-pub fn sort<T: Item>(items: &mut [T], spare: &mut [T], key: impl Fn(&T) -> u64 + Copy + Sync) {
-    sort_part(items, spare, false, key);
+type Counts = [usize; DIGITS];
+
+/// The bits of a key that are compared.
+#[derive(Clone, Copy)]
+pub struct Mask<const K: usize>(pub u64);
+
+impl<const K: usize> Mask<K> {
+    #[inline]
+    pub fn key(self, record: &[u8]) -> u64 {
+        let mut bytes = [0; 8];
+        bytes[..K].copy_from_slice(&record[..K]);
+        u64::from_le_bytes(bytes) & self.0
+    }
+
+    /// The function that gives a record's digit number `byte`.
+    #[inline]
+    fn digit<const R: usize>(self, byte: usize) -> impl Fn(&[u8; R]) -> usize + Copy + Sync {
+        let (byte, bits) = (byte % K, (self.0 >> (8 * byte)) as u8);
+        move |record| usize::from(record[byte] & bits)
+    }
+
+    /// The bits in which some record differs from `first`.
+    fn varying<const R: usize>(self, records: &[[u8; R]], first: &[u8; R]) -> u64 {
+        let first = self.key(first);
+        records.iter().fold(0, |bits, record| bits | self.key(record) ^ first)
+    }
 }
 
-/// Leaves the result in `other` if `moving`, and otherwise in `items`.
-fn sort_part<T: Item>(
-    items: &mut [T],
-    other: &mut [T],
-    moving: bool,
-    key: impl Fn(&T) -> u64 + Copy + Sync,
-) {
+/// Sorts `records`, with `spare` as scratch of the same length.
+pub fn sort<const K: usize, const R: usize>(records: &mut [[u8; R]], spare: &mut [[u8; R]], mask: Mask<K>) {
+    sort_part(records, spare, false, mask);
+}
+
+/// Leaves the result in `other` if `moving`, and otherwise in `records`.
+fn sort_part<const K: usize, const R: usize>(records: &mut [[u8; R]], other: &mut [[u8; R]], moving: bool, mask: Mask<K>) {
     let mut moved = false;
-    if items.len() <= COMPARE_LEN {
-        items.sort_by_key(key);
+    if records.len() <= COMPARE_LEN {
+        records.sort_by_key(|record| mask.key(record));
+    } else if size_of_val(records) <= CACHE_BYTES {
+        moved = sort_in_cache(records, other, mask);
     } else {
-        let first = key(&items[0]);
-        let differing = |piece: &[T]| piece.iter().fold(0, |bits, item| bits | key(item) ^ first);
-        let large = size_of_val(items) > CACHE_BYTES;
-        let varying = if large {
-            items.par_chunks(share_len(items.len())).map(differing).reduce(|| 0, |a, b| a | b)
-        } else {
-            differing(items)
-        };
-        let top = u64::BITS - varying.leading_zeros();
-        let many_digits = top.saturating_sub(varying.trailing_zeros()) > 4 * DIGIT_BITS;
-        if varying != 0 && (large || many_digits) {
-            return split(items, other, moving, top.saturating_sub(DIGIT_BITS), key);
+        let pieces = records.par_chunks(share_len(records.len()));
+        let varying = pieces.map(|piece| mask.varying(piece, &records[0])).reduce(|| 0, |a, b| a | b);
+        if varying != 0 {
+            return split(records, other, moving, varying.ilog2() as usize / 8, mask);
         }
-        moved = sort_from_lowest_digit(items, other, varying, key);
     }
     match (moved, moving) {
-        (false, true) => other.copy_from_slice(items),
-        (true, false) => items.copy_from_slice(other),
+        (false, true) => other.copy_from_slice(records),
+        (true, false) => records.copy_from_slice(other),
         _ => {}
     }
 }
 
-fn count<T>(items: &[T], digit: impl Fn(&T) -> usize) -> [usize; DIGITS] {
+fn count<T>(records: &[T], digit: impl Fn(&T) -> usize) -> Counts {
     let mut counts = [0; DIGITS];
-    items.iter().for_each(|item| counts[digit(item)] += 1);
+    records.iter().for_each(|record| counts[digit(record)] += 1);
     counts
 }
 
-/// Moves `items` to `other` by the digit at `shift`, and sorts each digit's part.
-fn split<T: Item>(
-    mut items: &mut [T],
-    mut other: &mut [T],
+/// Moves `records` to `other` by digit number `byte`, and sorts each digit's part.
+fn split<const K: usize, const R: usize>(
+    mut records: &mut [[u8; R]],
+    mut other: &mut [[u8; R]],
     moving: bool,
-    shift: u32,
-    key: impl Fn(&T) -> u64 + Copy + Sync,
+    byte: usize,
+    mask: Mask<K>,
 ) {
-    let digit = |item: &T| (key(item) >> shift) as usize % DIGITS;
-    let pieces = items.par_chunks(share_len(items.len()));
+    let digit = mask.digit(byte);
+    let pieces = records.par_chunks(share_len(records.len()));
     let counts: Vec<_> = pieces.clone().map(|piece| count(piece, digit)).collect();
 
     // Each piece owns a run of the output for each digit, so no two threads write one slice.
@@ -78,38 +93,46 @@ fn split<T: Item>(
     }
     pieces.zip(runs).for_each(|(piece, mut runs)| {
         let runs = &mut runs[..DIGITS];
-        for item in piece {
-            *runs[digit(item)].next().expect("the digits were counted") = *item;
+        for &record in piece {
+            *runs[digit(&record)].next().expect("the digits were counted") = record;
         }
     });
 
     let lens = (0..DIGITS).map(|digit| counts.iter().map(|counts| counts[digit]).sum());
-    let parts: Vec<_> = lens.map(|len| (take(&mut other, len), take(&mut items, len))).collect();
-    parts.into_par_iter().for_each(|(part, spare)| sort_part(part, spare, !moving, key));
+    let parts: Vec<_> = lens.map(|len| (take(&mut other, len), take(&mut records, len))).collect();
+    parts.into_par_iter().for_each(|(part, spare)| sort_part(part, spare, !moving, mask));
 }
 
 /// Returns whether the result lies in `to`.
-fn sort_from_lowest_digit<'a, T: Item>(
-    mut from: &'a mut [T],
-    mut to: &'a mut [T],
-    mut varying: u64,
-    key: impl Fn(&T) -> u64,
-) -> bool {
+fn sort_in_cache<'a, const K: usize, const R: usize>(mut from: &'a mut [[u8; R]], mut to: &'a mut [[u8; R]], mask: Mask<K>) -> bool {
+    let varying = mask.varying(from, &from[0]);
+    let bytes = || (0..K).filter(|byte| varying >> (8 * byte) & 0xff != 0);
+    let enough = (from.len().ilog2() as usize + 4).div_ceil(8);
+    // A last pass costs less than looking for ties.
+    let skipped = Some(bytes().count().saturating_sub(enough)).filter(|&bytes| bytes > 1).unwrap_or(0);
+
     let mut moved = false;
-    while varying != 0 {
-        let shift = varying.trailing_zeros();
-        let digit = |item: &T| (key(item) >> shift) as usize % DIGITS;
-        let mut next = count(from, digit);
-        next.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
-        for item in &*from {
-            let next = &mut next[digit(item)];
-            to[*next] = *item;
-            *next += 1;
-        }
+    for byte in bytes().skip(skipped) {
+        scatter(from, to, mask.digit(byte));
         (from, to, moved) = (to, from, !moved);
-        varying &= !((DIGITS as u64 - 1) << shift);
+    }
+    if let Some(lowest) = bytes().nth(skipped).filter(|_| skipped > 0) {
+        let sorted_by = Mask::<K>(mask.0 & u64::MAX << (8 * lowest));
+        for ties in from.chunk_by_mut(|a, b| sorted_by.key(a) == sorted_by.key(b)).filter(|ties| ties.len() > 1) {
+            sort_part(ties, &mut to[..ties.len()], false, mask);
+        }
     }
     moved
+}
+
+fn scatter<T: Copy>(from: &[T], to: &mut [T], digit: impl Fn(&T) -> usize + Copy) {
+    let mut next = count(from, digit);
+    next.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
+    for record in from {
+        let next = &mut next[digit(record)];
+        let place = core::mem::replace(next, *next + 1);
+        to[place] = *record;
+    }
 }
 
 /// Splits off the first `len` items.

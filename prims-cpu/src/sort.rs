@@ -1,6 +1,6 @@
 //! Brings every form of sort down to records of bytes, so that few radix sorts are compiled.
 
-use crate::radix::{self, take};
+use crate::radix::{self, Mask, take};
 use crate::{Cpu, TASK_LEN};
 use bytemuck::{cast_slice, cast_slice_mut};
 use core::ops::Range;
@@ -57,7 +57,7 @@ fn ranges(segments: Segments<'_, Cpu>, len: usize) -> Result<Vec<Range<usize>>> 
     })
 }
 
-/// Turns a key's pattern into the unsigned number that is sorted.
+/// Turns a key's pattern into the unsigned number that is sorted, and back.
 #[derive(Clone, Copy)]
 struct Encoding {
     flip: u64,
@@ -73,17 +73,25 @@ impl Encoding {
         Self { flip, flip_negative: clear ^ set, mask }
     }
 
-    /// The key is the first `K` bytes of the record.
-    #[inline]
-    fn key<const K: usize>(self, record: &[u8]) -> u64 {
-        let pattern = match K {
-            1 => record[0].into(),
-            2 => bytemuck::pod_read_unaligned::<u16>(&record[..2]).into(),
-            4 => bytemuck::pod_read_unaligned::<u32>(&record[..4]).into(),
-            _ => bytemuck::pod_read_unaligned::<u64>(&record[..8]),
-        };
-        let negative = (pattern >> (8 * K - 1)).wrapping_neg();
-        (pattern ^ self.flip ^ negative & self.flip_negative) & self.mask
+    /// Runs `sort` on the keys as unsigned little-endian numbers that rise in the order asked for.
+    fn around<const K: usize>(self, keys: &mut [u8], sort: impl FnOnce(&mut [[u8; K]], Mask<K>)) {
+        let keys = keys.as_chunks_mut().0;
+        self.flip_all(keys, 0, self.flip);
+        sort(keys, Mask(self.mask));
+        self.flip_all(keys, self.flip, 0);
+    }
+
+    fn flip_all<const K: usize>(self, keys: &mut [[u8; K]], before: u64, after: u64) {
+        if self.flip | self.flip_negative == 0 {
+            return;
+        }
+        keys.par_chunks_mut(TASK_LEN).for_each(|keys| {
+            for key in keys {
+                let pattern = Mask::<K>(u64::MAX).key(key) ^ before;
+                let negative = (pattern >> (8 * K - 1) & 1).wrapping_neg();
+                key.copy_from_slice(&(pattern ^ after ^ negative & self.flip_negative).to_le_bytes()[..K]);
+            }
+        });
     }
 }
 
@@ -163,8 +171,7 @@ fn sort_keys<const K: usize>(
     scratch: &mut [u8],
     encoding: Encoding,
 ) {
-    let key = move |record: &[u8; K]| encoding.key::<K>(record);
-    radix::sort(keys.as_chunks_mut().0, scratch.as_chunks_mut().0, key);
+    encoding.around::<K>(keys, |keys, mask| radix::sort(keys, scratch.as_chunks_mut().0, mask));
 }
 
 /// A record of `R` bytes is a key of `K` and a value of `V`.
@@ -174,18 +181,23 @@ fn sort_pairs<const K: usize, const V: usize, const R: usize>(
     scratch: &mut [u8],
     encoding: Encoding,
 ) {
-    let (keys, values) = (keys.as_chunks_mut::<K>().0, values.as_chunks_mut::<V>().0);
-    let (records, spare) = scratch.as_chunks_mut::<R>().0.split_at_mut(keys.len());
-    let mut exchange = |records: &mut [[u8; R]]| {
-        let columns = keys.par_chunks_mut(TASK_LEN).zip(values.par_chunks_mut(TASK_LEN));
+    let values = values.as_chunks_mut::<V>().0;
+    let (records, spare) = scratch.as_chunks_mut::<R>().0.split_at_mut(values.len());
+    encoding.around::<K>(keys, |keys, mask| {
+        let columns = keys.par_chunks(TASK_LEN).zip(values.par_chunks(TASK_LEN));
         records.par_chunks_mut(TASK_LEN).zip(columns).for_each(|(records, (keys, values))| {
             for ((record, key), value) in records.iter_mut().zip(keys).zip(values) {
-                record[..K].swap_with_slice(key);
-                record[K..].swap_with_slice(value);
+                record[..K].copy_from_slice(key);
+                record[K..].copy_from_slice(value);
             }
         });
-    };
-    exchange(records);
-    radix::sort(records, spare, move |record| encoding.key::<K>(record));
-    exchange(records);
+        radix::sort(records, spare, mask);
+        let columns = keys.par_chunks_mut(TASK_LEN).zip(values.par_chunks_mut(TASK_LEN));
+        records.par_chunks(TASK_LEN).zip(columns).for_each(|(records, (keys, values))| {
+            for ((record, key), value) in records.iter().zip(keys).zip(values) {
+                key.copy_from_slice(&record[..K]);
+                value.copy_from_slice(&record[K..]);
+            }
+        });
+    });
 }

@@ -2,6 +2,11 @@
 //!
 //! Each primitive's folder holds the trait's implementation, which checks arguments and queues
 //! launches; a plan, which is a pure function of sizes and [`Limits`]; and the kernels.
+#![allow(
+    clippy::collapsible_if,
+    clippy::manual_is_multiple_of,
+    reason = "in a kernel, `&&` may evaluate both sides, and integers lack most methods"
+)]
 
 mod buckets;
 mod buffer;

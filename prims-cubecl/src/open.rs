@@ -87,8 +87,9 @@ impl Gpu {
 
 /// Turns on the disk cache, if that is a feature and the program has not configured CubeCL.
 fn configure() {
-    use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
-    if cfg!(feature = "disk-cache") {
+    #[cfg(feature = "disk-cache")]
+    {
+        use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
         let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
         config.compilation.cache = true;
         CubeClRuntimeConfig::try_set(config);

@@ -153,12 +153,12 @@ fn look_back<W: Register>(
 fn load(input: &Chunks, index: u32, shift: u32, #[comptime] plan: Plan) -> Chunk {
     let low_index = if plan.shifted { index - (shift >> 31) } else { index };
     let mut chunk = input.load(low_index);
-    if low_index + 1 <= 1 {
+    if low_index == 0 || low_index == NONE {
         chunk &= input.own_bits(low_index);
     }
     if plan.shifted {
         let mut high = input.load(low_index + 1);
-        if low_index + 1 == 0 {
+        if low_index == NONE {
             high &= input.own_bits(0u32);
         }
         chunk = realign(chunk, high, shift & 15, plan.width);

@@ -179,7 +179,7 @@ impl Spelling {
 #[cube]
 pub(super) fn add_long(low: &Atomic<u32>, high: &Atomic<u32>, amount: Long) {
     let (amount_low, amount_high) = (amount.extract(0usize), amount.extract(1usize));
-    let carried = amount_high + u32::cast_from(low.fetch_add(amount_low) + amount_low < amount_low);
+    let carried = amount_high + u32::cast_from(low.fetch_add(amount_low) > !amount_low);
     if carried != 0 {
         high.fetch_add(carried);
     }
