@@ -62,6 +62,27 @@ impl Source {
     fn group_of(&self, bucket: u32) -> u32 {
         bucket >> (self.bucket_bits - self.bits)
     }
+
+    /// A bucket's group, counted from the window's first. That of [`NONE`] is past any window.
+    fn local(&self, bucket: u32, window: u32) -> u32 {
+        self.group_of(bucket) - window
+    }
+
+    /// Whether a bucket lies outside the window, which in a first pass holds them all.
+    fn is_stray(&self, bucket: u32, window: u32, #[comptime] plan: Plan) -> bool {
+        bucket != NONE && self.local(bucket, window) >= plan.window
+    }
+
+    fn strays(&self, buckets: &Array<u32>, window: u32, #[comptime] plan: Plan) -> bool {
+        let mut found = false;
+        if comptime!(!plan.first) {
+            #[unroll]
+            for round in 0..comptime!(plan.items as usize) {
+                found = found || self.is_stray(buckets[round], window, plan);
+            }
+        }
+        found
+    }
 }
 
 #[cube(launch_unchecked)]
@@ -69,17 +90,18 @@ pub(super) fn count(source: &Source, counts: &mut Items, #[comptime] plan: Plan)
     let items = comptime!(plan.items as usize);
     let (mut entries, mut buckets) = (Array::<u32>::new(items), Array::<u32>::new(items));
     let (row, window) = source.load(&mut entries, &mut buckets, plan);
-    let counters = Counters::new(plan.window, plan.cube);
+    let counters = Counters::new(comptime!(plan.window + BANKS), plan.cube);
     counters.fill(0u32);
     sync_cube();
     #[unroll]
     for round in 0..items {
-        let group = source.group_of(buckets[round]);
-        if buckets[round] != NONE {
-            if group - window < plan.window {
-                counters.bump(group - window);
-            } else {
-                counts.atomic((row << source.bits) + group).fetch_add(1);
+        counters.bump_below(source.local(buckets[round], window), plan.window, 0u32, 1u32);
+    }
+    if source.strays(&buckets, window, plan) {
+        #[unroll]
+        for round in 0..items {
+            if source.is_stray(buckets[round], window, plan) {
+                counts.atomic((row << source.bits) + source.group_of(buckets[round])).fetch_add(1);
             }
         }
     }
@@ -135,19 +157,19 @@ pub(super) fn scatter(
     let (mut entries, mut buckets) = (Array::<u32>::new(items), Array::<u32>::new(items));
     let (row, window) = source.load(&mut entries, &mut buckets, plan);
     let (base, first_cursor) = (row * source.stride, row << source.bits);
-    let counters = Counters::new(plan.window, plan.cube);
+    let counters = Counters::new(comptime!(plan.window + BANKS), plan.cube);
     counters.fill(0u32);
     sync_cube();
-    let mut ranks = Array::<u32>::new(items);
     #[unroll]
     for round in 0..items {
-        let group = source.group_of(buckets[round]);
-        ranks[round] = NONE;
-        if buckets[round] != NONE {
-            if group - window < plan.window {
-                ranks[round] = counters.add(group - window, 1u32);
-            } else {
-                let index = base + cursors.atomic(first_cursor + group).fetch_add(1);
+        counters.bump_below(source.local(buckets[round], window), plan.window, 0u32, 1u32);
+    }
+    if source.strays(&buckets, window, plan) {
+        #[unroll]
+        for round in 0..items {
+            if source.is_stray(buckets[round], window, plan) {
+                let cursor = cursors.atomic(first_cursor + source.group_of(buckets[round]));
+                let index = base + cursor.fetch_add(1);
                 write(to_entries, to_buckets, index, entries[round], buckets[round], plan);
             }
         }
@@ -170,35 +192,41 @@ pub(super) fn scatter(
         sum += counts[round];
     }
     let (before, len) = cube_scan::<u32>(sum, plan.cube);
-    let mut offsets = Shared::<[u32]>::new_slice(comptime!(plan.window as usize));
     let mut start = before;
     #[unroll]
     for round in 0..share {
-        let local = UNIT_POS_X + comptime!(round as u32 * units);
-        counters.set(local, start);
-        offsets[local as usize] = base + reserved[round] - start;
+        counters.set(UNIT_POS_X + comptime!(round as u32 * units), start);
+        reserved[round] -= start;
         start += counts[round];
     }
     sync_cube();
 
-    let mut staged = Shared::<[Long]>::new_slice(comptime!(plan.tile_len() as usize));
+    // What is not in the window goes to spare counters and slots, so that it takes no branch.
+    let mut staged = Shared::<[Long]>::new_slice(comptime!((plan.tile_len() + units) as usize));
+    let mut slots = Array::<u32>::new(items);
     #[unroll]
     for round in 0..items {
-        if ranks[round] != NONE {
-            let slot = counters.get(source.group_of(buckets[round]) - window) + ranks[round];
-            staged[slot as usize] = long(entries[round], buckets[round]);
-        }
+        let local = source.local(buckets[round], window);
+        let inside = local < plan.window;
+        let slot = counters.add(select(inside, local, plan.window + UNIT_POS_X % BANKS), 1u32);
+        slots[round] = select(inside, slot, comptime!(plan.tile_len()) + UNIT_POS_X);
+    }
+    #[unroll]
+    for round in 0..items {
+        staged[slots[round] as usize] = long(entries[round], buckets[round]);
+    }
+    let mut offsets = Shared::<[u32]>::new_slice(comptime!(plan.window as usize));
+    #[unroll]
+    for round in 0..share {
+        offsets[(UNIT_POS_X + comptime!(round as u32 * units)) as usize] = base + reserved[round];
     }
     sync_cube();
-    #[unroll]
-    for round in 0..plan.items {
+    for round in 0..(len + units - 1 - UNIT_POS_X) / units {
         let slot = UNIT_POS_X + round * units;
-        if slot < len {
-            let pair = staged[slot as usize];
-            let (entry, bucket) = (pair.extract(0usize), pair.extract(1usize));
-            let index = offsets[(source.group_of(bucket) - window) as usize] + slot;
-            write(to_entries, to_buckets, index, entry, bucket, plan);
-        }
+        let pair = staged[slot as usize];
+        let (entry, bucket) = (pair.extract(0usize), pair.extract(1usize));
+        let index = offsets[source.local(bucket, window) as usize] + slot;
+        write(to_entries, to_buckets, index, entry, bucket, plan);
     }
 }
 

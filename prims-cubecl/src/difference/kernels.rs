@@ -89,14 +89,15 @@ fn write_group<W: Register, R: Register>(
     #[comptime] plan: Plan,
 ) {
     let (width, lanes) = (plan.in_width, comptime!(16 / plan.out_width));
+    let bytes = if plan.aligned { comptime!(plan.window(0, 0).1).runtime() } else { shift };
     let mut currents = Array::<Chunk>::new(comptime!(plan.in_chunks()));
     let mut neighbours = Array::<Chunk>::new(comptime!(plan.in_chunks()));
     #[unroll]
     for part in 0..comptime!(plan.in_chunks()) {
         let (low, high) =
             (windows[comptime!(window + part)], windows[comptime!(window + part + 1)]);
-        let lower = realign(low, high, shift, width);
-        let upper = realign(low, high, shift + comptime!(width as u32), width);
+        let lower = realign(low, high, bytes, width);
+        let upper = realign(low, high, bytes + comptime!(width as u32), width);
         currents[part] = if plan.left { upper } else { lower };
         neighbours[part] = if plan.left { lower } else { upper };
     }

@@ -61,6 +61,7 @@ fn difference(
         out_width: to.width,
         left: side == Side::Left,
         in_place: *in_place,
+        aligned: from.head() == to.head(),
         copies_unpaired: unpaired.is_none(),
         operator,
     };

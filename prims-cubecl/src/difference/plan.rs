@@ -15,6 +15,8 @@ pub(super) struct Plan {
     pub out_width: usize,
     pub left: bool,
     pub in_place: bool,
+    /// Whether input and output start at the same element of their chunks.
+    pub aligned: bool,
     /// Whether the element with no neighbour is copied, and not replaced by a given one.
     pub copies_unpaired: bool,
     pub operator: Function,

@@ -26,7 +26,7 @@ impl<W: Register> Binning<W> {
     pub fn near_table(&self, #[comptime] plan: Plan) -> Shared<[W]> {
         let mut near = Shared::<[W]>::new_slice(comptime!(plan.near_table.max(1)));
         if comptime!(plan.near_table > 0) {
-            let len = self.bins + comptime!(super::rule::GUIDE_CELLS as u32);
+            let len = self.bins + plan.guide_cells;
             for index in range_stepped(UNIT_POS_X, len, plan.cube.units) {
                 near[index as usize] = self.table.get::<W>(index);
             }
@@ -49,7 +49,7 @@ impl<W: Register> Binning<W> {
                 let bin = u32::cast_from(offset) - multiple + self.shift;
                 min(bin, bin - self.bins)
             }
-            Kind::Guess => self.guess(wide, offset, counted),
+            Kind::Guess => select(counted, self.guess(wide, offset), DROPPED),
             Kind::Search => {
                 select(counted, self.search(min(offset, self.reach), near, plan), DROPPED)
             }
@@ -62,17 +62,15 @@ impl<W: Register> Binning<W> {
         offset * self.whole + high_product::<W>(offset, self.fraction_high) + W::cast_from(carry)
     }
 
-    fn guess(&self, wide: W, offset: W, counted: bool) -> u32 {
+    fn guess(&self, wide: W, offset: W) -> u32 {
         let origin = W::Float::reinterpret(self.whole);
         let scale = W::Float::reinterpret(self.fraction_high);
         let margin = W::Float::reinterpret(self.fraction_low);
         let place = (W::Float::reinterpret(wide) - origin) * scale;
-        let mut bin = select(counted, u32::cast_from(i32::cast_from(place + margin)), DROPPED);
-        if counted && place - W::Float::cast_from(bin) <= margin {
-            bin = min(bin, self.bins - 1);
-            bin -= u32::cast_from(offset < self.table.get::<W>(bin));
-        }
-        bin
+        let bin = min(u32::cast_from(i32::cast_from(place + margin)), self.bins - 1);
+        // Samples far from an edge all read the first, which none is below.
+        let doubted = select(place - W::Float::cast_from(bin) <= margin, bin, 0u32);
+        bin - u32::cast_from(offset < self.table.get::<W>(doubted))
     }
 
     fn search(&self, offset: W, near: &Shared<[W]>, #[comptime] plan: Plan) -> u32 {

@@ -27,7 +27,7 @@ pub(super) fn count<W: Register>(
     work: &Work,
     totals: &mut [Atomic<u32>],
     counts: &mut Items,
-    adds: u32,
+    #[comptime] adds: bool,
     #[comptime] plan: Plan,
 ) {
     // Cubes that read the same samples run side by side, and share them in the cache.
@@ -64,7 +64,7 @@ pub(super) fn count<W: Register>(
 
 /// Sums `copies` arrays of totals into the counts.
 #[cube(launch_unchecked)]
-pub(super) fn reduce(totals: &[u32], counts: &mut Items, len: u32, copies: u32, adds: u32) {
+pub(super) fn reduce(totals: &[u32], counts: &mut Items, len: u32, copies: u32, #[comptime] adds: bool) {
     let index = global_unit();
     if index < len {
         let mut total = 0u32;
@@ -80,12 +80,12 @@ pub(super) fn reduce(totals: &[u32], counts: &mut Items, len: u32, copies: u32, 
 }
 
 #[cube]
-fn publish_count(counts: &mut Items, index: u32, total: u32, adds: u32) {
+fn publish_count(counts: &mut Items, index: u32, total: u32, #[comptime] adds: bool) {
     if comptime!(counts.form.width == 4) {
-        let earlier = if adds != 0 { counts.get::<u32>(index) } else { 0u32.runtime() };
+        let earlier = if adds { counts.get::<u32>(index) } else { 0u32.runtime() };
         counts.set::<u32>(index, earlier + total);
     } else {
-        let earlier = if adds != 0 { counts.long(index) } else { long(0u32, 0u32) };
+        let earlier = if adds { counts.long(index) } else { long(0u32, 0u32) };
         let low = earlier.extract(0usize) + total;
         counts.set_long(index, long(low, earlier.extract(1usize) + u32::cast_from(low < total)));
     }
@@ -188,7 +188,7 @@ impl Tally {
     fn new(start: u32, len: u32, base: u32, #[comptime] plan: Plan) -> Tally {
         let global = comptime!(plan.method == HistogramMethod::Global);
         let bins = Counters::new(
-            comptime!(if global { 1 } else { plan.capacity * plan.copies }),
+            comptime!(if global { 1 } else { (plan.capacity + 1) * plan.copies }),
             plan.cube,
         );
         bins.fill(0u32);
@@ -206,8 +206,8 @@ impl Tally {
             }
         } else if comptime!(plan.by_value && plan.channels == 1) {
             self.bins.bump(slot * plan.copies + copy);
-        } else if slot - self.start < self.len {
-            self.bins.bump((slot - self.start) * plan.copies + copy);
+        } else {
+            self.bins.bump_below(slot - self.start, self.len, copy, plan.copies);
         }
     }
 

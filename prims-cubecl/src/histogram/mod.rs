@@ -128,7 +128,7 @@ fn count_batch(
         let binning =
             BinningLaunch::new(table, bins, rule.shift, low, reach, whole, fraction_high, fraction_low);
         launch!(call, kernels::count<W>, cubes, plan.cube,
-            samples, binning, work, call.slice(&totals), call.items(counts), u32::from(adds), plan);
+            samples, binning, work, call.slice(&totals), call.items(counts), adds && plan.fused, plan);
     });
     if !plan.fused {
         let (cube, len) = (call.limits().cube(256), counts.len);
@@ -141,7 +141,7 @@ fn count_batch(
             call.items(counts),
             len as u32,
             copies as u32,
-            u32::from(adds)
+            adds
         );
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Where a histogram is counted, and how the work is dealt out.
 
-use super::rule::{GUIDE_CELLS, Kind};
+use super::rule::{Kind, guide_cells};
 use crate::limits::{HistogramMethod, Tuning, knob};
 use crate::region::CHUNK_BYTES;
 use crate::tile::Cube;
@@ -31,6 +31,8 @@ pub(super) struct Plan {
     pub copies: u32,
     /// The entries of the rule's table that are copied to shared memory.
     pub near_table: usize,
+    /// Those of them that are the guide.
+    pub guide_cells: u32,
     /// Whether the last cube publishes the counts, so that there is one launch in all.
     pub fused: bool,
 }
@@ -62,7 +64,7 @@ pub(super) fn plan(
         element.bytes() == 1 && tuning.histogram.is_none_or(|m| m == HistogramMethod::Merged);
     let len = if by_value { 256 * shape.group_len() / shape.bins } else { shape.group_len() };
     let register = element.bytes().max(4);
-    let table = GUIDE_CELLS + shape.bins.next_power_of_two();
+    let table = guide_cells(shape.bins) + shape.bins.next_power_of_two();
     let near = kind == Kind::Search
         && !by_value
         && !short_rows
@@ -103,6 +105,7 @@ pub(super) fn plan(
         capacity: capacity as u32,
         copies: copies as u32,
         near_table,
+        guide_cells: if near { guide_cells(shape.bins) as u32 } else { 0 },
         fused: limits.device_fence
             && method != HistogramMethod::Partial
             && shape.groups() * shape.group_len() <= MOST_FUSED_COUNTS,

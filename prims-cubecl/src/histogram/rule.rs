@@ -7,7 +7,9 @@ use prims_core::{BinRule, Bins, Element, ElementType, Result};
 use std::sync::{Arc, Weak};
 
 /// The cells of the guide that narrows a search among edges.
-pub(super) const GUIDE_CELLS: usize = 1 << 12;
+pub(super) fn guide_cells(bins: usize) -> usize {
+    (8 * bins.next_power_of_two()).clamp(1 << 12, 1 << 14)
+}
 
 /// How a sample's offset from the lowest value counted, in ordered bits, becomes its bin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,7 +106,7 @@ impl Rule {
             rule.ratio = ratio;
         } else {
             rule.kind = Kind::Search;
-            rule.shift = (u64::BITS - reach.leading_zeros()).saturating_sub(GUIDE_CELLS.ilog2());
+            rule.shift = (u64::BITS - reach.leading_zeros()).saturating_sub(guide_cells(bins).ilog2());
             table.extend(guide(&table, rule.shift));
         }
         rule.table = Some(match size_of::<W>() {
@@ -149,7 +151,7 @@ fn guide(edges: &[u64], shift: u32) -> Vec<u64> {
         let (first, last) = (bin_of(cell << shift), bin_of((cell << shift) | ((1 << shift) - 1)));
         first | u64::from(u64::BITS - (last - first).leading_zeros()) << 24
     };
-    (0..GUIDE_CELLS as u64).map(entry).collect()
+    (0..guide_cells(edges.len()) as u64).map(entry).collect()
 }
 
 /// Rules with tables, by the address of their bins, which the weak reference keeps from reuse.

@@ -1,6 +1,6 @@
 //! Keys as unsigned numbers that rise in the order asked for.
 
-use super::plan::{Cargo, Job};
+use super::plan::Job;
 use crate::tile::*;
 use cubecl::prelude::*;
 
@@ -50,18 +50,3 @@ fn fold_sign<W: Register>(key: W, #[comptime] job: Job) -> W {
     if job.float { select(key > magnitude, key ^ magnitude, key) } else { key }
 }
 
-/// Defines [`Value`] for a job.
-#[cube]
-pub(super) fn define_cargo(#[comptime] job: Job) {
-    define_value(comptime!(job.cargo.words().max(1)));
-}
-
-/// The value that goes with the key at `index`, in a segment that starts at `origin`.
-#[cube]
-pub(super) fn cargo_at(values: &Items, index: u32, origin: u32, #[comptime] job: Job) -> Value {
-    if comptime!(job.cargo == Cargo::Indices) {
-        Vector::new(index - origin)
-    } else {
-        values.value(index)
-    }
-}

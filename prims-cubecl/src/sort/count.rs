@@ -76,7 +76,8 @@ fn count_stripe<W: Register>(
     let first_tile = lists.get::<u32>(segment + FIRST_TILE);
     let (tiles, _) = level.cut(len, tile_len);
     let first = (stripe - first_stripe) * level.stripe_tiles;
-    let (shift, pivot) = (digit_shift(top, plan), codec.read(keys, start, job));
+    let first_key = keys.get::<W>(start);
+    let (shift, pivot) = (digit_shift(top, plan), codec.encode(first_key, job));
 
     // The last two words gather the differing bits.
     let counters = Counters::new(comptime!(digits + 2), cube);
@@ -86,13 +87,18 @@ fn count_stripe<W: Register>(
         let (tile, skipped) = (first_tile + first + turn, (first + turn) * tile_len);
         let here = min(len - skipped, tile_len);
         let mut codes = Array::<W>::new(items);
-        #[unroll]
-        for round in 0..items {
+        if top > 0 {
+            let (own, last) = (start + skipped + me, start + skipped + here - 1);
+            #[unroll]
+            for round in 0..items {
+                codes[round] =
+                    keys.get_up_to::<W>(own + comptime!(round as u32 * cube.units), last);
+            }
+        } else {
             // A segment with no bits left is only copied, and its keys need no reading.
-            codes[round] = pivot;
-            if top > 0 {
-                let place = min(me + comptime!(round as u32 * cube.units), here - 1);
-                codes[round] = codec.read(keys, start + skipped + place, job);
+            #[unroll]
+            for round in 0..items {
+                codes[round] = first_key;
             }
         }
         if me == 0 {
@@ -109,10 +115,14 @@ fn count_stripe<W: Register>(
         sync_cube();
         #[unroll]
         for round in 0..items {
+            codes[round] = codec.encode(codes[round], job);
             differing |= codes[round] ^ pivot;
-            if me + comptime!(round as u32 * cube.units) < here {
-                counters.bump(codec.digit(codes[round], shift, plan.digit_bits, job));
-            }
+            counters.bump(codec.digit(codes[round], shift, plan.digit_bits, job));
+        }
+        // The last key stood in for the padding.
+        if me == cube.units - 1 {
+            let last = codec.digit(codes[comptime!(items - 1)], shift, plan.digit_bits, job);
+            counters.add(last, here - tile_len);
         }
         sync_cube();
         if me < digits {
@@ -122,6 +132,7 @@ fn count_stripe<W: Register>(
     if me < digits {
         put(lists.atomic(tables.stripe_rows + stripe * digits + me), counters.get(me), cube);
     }
+    differing = codec.compared(differing, job);
     counters.include(digits, u32::cast_from(differing));
     counters.include(comptime!(digits + 1), high_word::<W>(differing));
     sync_cube();
@@ -190,15 +201,15 @@ fn sum_stripes(lists: &Items, rows: u32, stripes: u32, #[comptime] plan: Plan) -
     let mut total = 0u32;
     if digit < digits {
         // Loads are issued in batches, since one cube must hide their latency.
-        for first in range_stepped(0u32, stripes, 16u32) {
-            let mut counts = Array::<u32>::new(16usize);
+        for first in range_stepped(0u32, stripes, 32u32) {
+            let mut counts = Array::<u32>::new(32usize);
             #[unroll]
-            for turn in 0..16usize {
+            for turn in 0..32usize {
                 let stripe = min(first + comptime!(turn as u32), stripes - 1);
                 counts[turn] = lists.get::<u32>(rows + stripe * digits + digit);
             }
             #[unroll]
-            for turn in 0..16usize {
+            for turn in 0..32usize {
                 let stripe = first + comptime!(turn as u32);
                 if stripe < stripes {
                     put(lists.atomic(rows + stripe * digits + digit), total, plan.counter);

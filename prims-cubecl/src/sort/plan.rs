@@ -6,8 +6,11 @@ use crate::tile::{BANKS, Cube, DIGIT_BITS, DIGITS, rank_words};
 /// Rows up to this length are ranked by comparing every pair.
 const TINY_ROW: usize = 32;
 
-/// Up to this many sorted runs are merged by searching them all.
-const MOST_RUNS: usize = 32;
+/// Up to this many sorted runs are merged, and not split.
+const MOST_RUNS: usize = 64;
+
+/// The tickets on each side of its own that a unit of the finish reads: an even number.
+pub(super) const HALO: usize = 6;
 
 /// What travels with the keys through a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +50,7 @@ pub(super) struct Shape {
     pub items: u32,
     /// The cells into which the finish splits its keys.
     pub cells: u32,
+    pub prefetch: u32,
 }
 
 impl Shape {
@@ -63,77 +67,91 @@ impl Shape {
         self.cube.units.min(DIGITS).min(self.cells * 16 / self.cube.units)
     }
 
+    /// Whether the finish sorts keys' places, and not the keys themselves.
+    pub fn sorts_places(&self) -> bool {
+        self.job.stable || self.job.key_width == 8
+    }
+
+    /// The bits of a ticket that hold a place. No place sets them all.
+    pub fn place_bits(&self) -> u32 {
+        if self.sorts_places() { self.len().ilog2() + 1 } else { 0 }
+    }
+
     /// The cells that one unit of the finish scans: an odd number, to spread them over the banks.
-    /// The cells past the keys' own take padding.
     pub fn cells_a_unit(&self) -> u32 {
-        (self.cells / self.cube.units + 1) | 1
+        (self.cells + 2 * BANKS).div_ceil(self.cube.units) | 1
     }
 
-    /// The shapes that have at most `items` items a unit, largest first, and that fit the device.
-    fn fit(self, tuning: &Tuning, bytes: impl Fn(&Self) -> usize) -> Self {
-        let shapes = (1..=self.items).rev().map(|items| Self { items, ..self });
-        let fits = |shape: &Self| bytes(shape) + 256 <= tuning.limits.shared_bytes;
-        shapes.into_iter().find(fits).unwrap_or(Self { items: 1, ..self })
+    /// The first of the cells that take padding. No unit scans both these and the keys' own.
+    pub fn spare_cell(&self) -> u32 {
+        self.cells.next_multiple_of(self.cells_a_unit())
     }
 
-    fn item_bytes(&self) -> usize {
-        self.job.key_width.max(4) + 4 * self.job.cargo.words()
+    /// The counters of the finish, which later hold the values.
+    pub fn finish_words(&self) -> u32 {
+        (self.cells_a_unit() * self.cube.units).max(self.value_words())
     }
 
-    /// The shape that sorts up to `units * items` keys on chip.
+    /// The same for a scatter.
+    pub fn scatter_words(&self, digits: u32) -> u32 {
+        let counters = if self.job.stable { rank_words(digits, self.cube) } else { digits + BANKS };
+        counters.max(self.value_words())
+    }
+
+    fn value_words(&self) -> u32 {
+        self.len() * self.job.cargo.words() as u32
+    }
+
+    fn code_words(&self) -> u32 {
+        self.len() * self.job.key_width.div_ceil(4) as u32
+    }
+
+    /// This shape, with as many `step`s fewer items as its `words` of shared memory need to fit.
+    fn fit(self, tuning: &Tuning, step: usize, words: impl Fn(&Self) -> u32) -> Self {
+        let room = tuning.limits.shared_bytes - 2 * self.cube.scan_bytes(4) - 256;
+        let mut shapes = (1..=self.items).rev().step_by(step).map(|items| Self { items, ..self });
+        shapes.find(|shape| 4 * words(shape) as usize <= room).expect("16 KiB hold the least shape")
+    }
+
+    /// The shape that sorts up to `units * items` keys on chip. `items` is even.
     fn finish(tuning: &Tuning, job: Job, units: usize, items: usize) -> Self {
         let cube = tuning.limits.cube(units);
-        let items = (units * items / cube.units as usize).min(18) as u32;
         let most_cells = (tuning.limits.shared_bytes / 16) as u32;
-        let cells = 1 << (cube.units * items * knob("CELLS", 1) as u32).min(most_cells).ilog2();
-        Self { job, cube, items, cells }.fit(tuning, |shape| {
-            let origins = if job.stable { 4 } else { 0 };
-            shape.len() as usize * (shape.item_bytes() + origins)
-                + 4 * (shape.cells_a_unit() * cube.units) as usize
-                + 2 * cube.scan_bytes(4)
+        let cells = 1 << ((units * items * knob("CELLS", 2) / 2) as u32).min(most_cells).ilog2();
+        Self { job, cube, items: items as u32, cells, prefetch: knob("PF_F", 64) as u32 }.fit(tuning, 2, |shape| {
+            let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
+            shape.len() + codes + shape.finish_words()
         })
     }
 
     /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
     pub fn large(tuning: &Tuning, job: Job) -> Self {
-        let units =
-            if job.stable || job.key_width == 8 { knob("FIN_US", 512) } else { knob("FIN_U", 512) };
-        Self::finish(tuning, job, tuning.size(units, 32), tuning.size(4608 / units, 3))
+        let units = knob("FIN_U", 256);
+        Self::finish(tuning, job, tuning.size(units, 32), tuning.size(knob("FIN_I", 18), 4))
     }
 
     /// The finish for short segments.
     pub fn small(tuning: &Tuning, job: Job) -> Self {
-        Self::finish(tuning, job, tuning.size(64, 32), tuning.size(4, 1))
+        Self::finish(tuning, job, tuning.size(64, 32), tuning.size(4, 2))
     }
 
     fn medium(tuning: &Tuning, job: Job) -> Self {
-        Self::finish(tuning, job, tuning.size(256, 32), tuning.size(4, 2))
+        Self::finish(tuning, job, tuning.size(128, 32), tuning.size(10, 2))
     }
 
     /// The tile of a scatter. It has a unit for each digit.
     pub fn tile(tuning: &Tuning, job: Job) -> Self {
-        let roomy = tuning.limits.shared_bytes >= 96 << 10;
-        let (units, items) = match (job.stable, job.key_width) {
-            (false, 8) => (knob("SC_U8", 512), knob("SC_I8", 12)),
-            (false, _) => (knob("SC_U", 512), knob("SC_I", 16)),
-            (true, 8) => (knob("SC_US8", 256), knob("SC_IS8", 16)),
-            (true, _) => (knob("SC_US", 256), knob("SC_IS", 20)),
+        let items = match (job.stable, job.key_width) {
+            (false, 8) => knob("SC_I", 20),
+            (false, _) => knob("SC_I", 32),
+            (true, 8) => knob("SC_I", 16),
+            (true, _) => knob("SC_I", 24),
         };
-        let cube = tuning.limits.cube(tuning.size(if roomy { units } else { 256 }, 256));
+        let cube = tuning.limits.cube(knob("SC_U", 256));
         let items = tuning.size(items / job.cargo.words().div_ceil(2).max(1), 1) as u32;
-        Self { job, cube, items, cells: 0 }.fit(tuning, |shape| {
-            shape.len() as usize * shape.item_bytes()
-                + 4 * (shape.scatter_counters(tuning) + DIGITS) as usize
-                + 2 * cube.scan_bytes(4)
-        })
-    }
-
-    fn scatter_counters(&self, tuning: &Tuning) -> u32 {
-        if self.job.stable {
-            rank_words(1 << digit_bits(tuning, self.job), self.cube)
-        } else {
-            DIGITS + BANKS
-        }
+        let digits = 1 << digit_bits(tuning, job);
+        Self { job, cube, items, cells: 0, prefetch: knob("PF_S", 64) as u32 }
+            .fit(tuning, 1, |shape| shape.code_words() + shape.scatter_words(digits) + digits)
     }
 }
 
@@ -170,9 +188,14 @@ pub(super) fn strategy(tuning: &Tuning, job: Job, rows: usize, row_len: usize) -
     match row_len.div_ceil(large.len() as usize) {
         ..=1 => Strategy::OnChip(large),
         _ if job.key_width <= 2 && !job.stable => Strategy::Fill,
-        runs if runs <= tuning.size(knob("RUNS", MOST_RUNS), 6) => Strategy::Runs(large),
+        runs if runs <= tuning.size(knob("RUNS", MOST_RUNS), 9) => Strategy::Runs(large),
         _ => Strategy::TopDown,
     }
+}
+
+/// A merge searches every run, so many runs are first merged in groups: of how many, if any.
+pub(super) fn first_merge(tuning: &Tuning, runs: usize) -> Option<usize> {
+    (runs > tuning.size(knob("WAYS", 16), 3)).then(|| (runs - 1).isqrt() + 1)
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ pub(super) struct Plan {
 impl Plan {
     fn new(tuning: &Tuning, job: Job) -> Self {
         let tile = Shape::tile(tuning, job);
-        let units = if tile.len().is_multiple_of(512) { knob("CNT_U", 512) } else { 256 };
+        let units = knob("CNT_U", 256);
         let part_len = Shape::large(tuning, job).len();
         Self {
             tile,
@@ -80,8 +80,8 @@ impl Capacity {
         let at_level =
             |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
-        let resident = tuning.limits.resident(plan.counter, 0);
-        let stripe_tiles = [knob("ST0", 1), knob("ST1", 4)]
+        let resident = knob("RES", 4) * tuning.limits.processors;
+        let stripe_tiles = [knob("ST0", 1), knob("ST1", 8)]
             .map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
         // A part's parent block of digits is too long for one, and blocks nest `digit_bits` deep.
         let parts_of = |level| {
@@ -250,12 +250,12 @@ impl<'a> TopDown<'a> {
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
         let plan = self.plan.carrying(Cargo::None);
-        let resident = call.limits().resident(plan.counter, 0);
+        let resident = knob("RES", 4) * call.limits().processors;
         for &phase in call.phases() {
             let tasks =
                 if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
             with_register!(keys.width, W => {
-                launch!(call, count::count<W>, tasks.min(knob("CNT_W", 4) * resident), plan.counter,
+                launch!(call, count::count<W>, tasks.min(knob("CNT_W", 2) * resident), plan.counter,
                     call.items(keys), call.atomics(&self.lists), self.sort.codec(),
                     self.level(level), self.level(level + 1), self.tables(), flags, plan, phase);
             });

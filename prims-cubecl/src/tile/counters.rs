@@ -13,6 +13,19 @@ fn operand(value: u32) -> u32 {
     value | value
 }
 
+/// `value`, of which CUDA's compiler then knows nothing: it neither moves nor shares the work on it.
+#[cube]
+pub(crate) fn opaque(value: u32, #[comptime] cube: Cube) -> u32 {
+    if comptime!(cube.ptx) {
+        let value = operand(value);
+        let result: u32;
+        gpu_asm!("mov.b32 {}, {};", out(_) result, in(_) value, options(nomem));
+        result
+    } else {
+        value
+    }
+}
+
 /// Stores to an atomic word in global memory. CubeCL would exchange it.
 #[cube]
 pub(crate) fn put(word: &Atomic<u32>, value: u32, #[comptime] cube: Cube) {
@@ -85,7 +98,18 @@ impl Counters {
     }
 
     pub fn get(&self, index: u32) -> u32 {
-        self.words[index as usize].load()
+        if comptime!(self.cube.ptx) {
+            let address = self.address(index);
+            let value: u32;
+            gpu_asm!(
+                "ld.volatile.shared.u32 {}, [{}];",
+                out(_) value, in(_) address,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
+            );
+            value
+        } else {
+            self.words[index as usize].load()
+        }
     }
 
     pub fn set(&self, index: u32, value: u32) {
@@ -93,7 +117,8 @@ impl Counters {
             let (address, value) = (self.address(index), operand(value));
             gpu_asm!(
                 "st.volatile.shared.u32 [{}], {};",
-                in(_) address, in(_) value
+                in(_) address, in(_) value,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
             );
         } else {
             self.words[index as usize].store(value);
@@ -111,7 +136,8 @@ impl Counters {
             let earlier: u32;
             gpu_asm!(
                 "atom.shared.add.u32 {}, [{}], {};",
-                out(_) earlier, in(_) address, in(_) amount
+                out(_) earlier, in(_) address, in(_) amount,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
             );
             earlier
         } else {
@@ -125,10 +151,21 @@ impl Counters {
             let address = self.address(index);
             gpu_asm!(
                 "red.shared.add.u32 [{}], 1;",
-                in(_) address
+                in(_) address,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
             );
         } else {
             self.words[index as usize].fetch_add(1);
+        }
+    }
+
+    /// Adds one to word `column` of `row`, if that is below `rows`. Row `rows` must exist, and is spoilt.
+    pub fn bump_below(&self, row: u32, rows: u32, column: u32, #[comptime] columns: u32) {
+        if comptime!(self.cube.ptx) {
+            // Lanes that meet there cost nothing, and a branch would.
+            self.bump(min(row, rows) * columns + column);
+        } else if row < rows {
+            self.bump(row * columns + column);
         }
     }
 
@@ -155,7 +192,11 @@ impl Counters {
         if comptime!(self.cube.ptx) {
             // The assembler merges the lanes of a plane.
             let (address, value) = (self.address(index), operand(value));
-            gpu_asm!("red.shared.max.u32 [{}], {};", in(_) address, in(_) value);
+            gpu_asm!(
+                "red.shared.max.u32 [{}], {};",
+                in(_) address, in(_) value,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
+            );
         } else if value > self.get(index) {
             self.words[index as usize].fetch_max(value);
         }

@@ -1,6 +1,6 @@
 //! What the units of a cube do together, with plane operations or without.
 
-use super::Register;
+use super::{Register, opaque};
 use cubecl::prelude::*;
 
 /// The shape of a cube, and what its units can use.
@@ -40,6 +40,13 @@ pub(crate) fn unit(#[comptime] cube: Cube) -> u32 {
     } else {
         UNIT_POS_X
     }
+}
+
+/// [`unit`], for use in a loop. CUDA's compiler would work out before the loop all that follows from
+/// it, and keep dozens of registers for that.
+#[cube]
+pub(crate) fn unit_in_loop(#[comptime] cube: Cube) -> u32 {
+    opaque(unit(cube), cube)
 }
 
 /// A barrier among each `units` neighbouring units. The whole cube must reach it.

@@ -1,7 +1,7 @@
 //! Access to single elements of any width, at any offset.
 
 use super::binding::{cells, cells_mut, declare_scalar};
-use super::{Binding, Cell, Form, Register, high_word, join};
+use super::{Binding, Cell, Cube, Form, Register, high_word, join};
 use cubecl::prelude::*;
 
 define_size!(pub(crate) ValueWords);
@@ -55,8 +55,32 @@ impl LaunchArg for Items {
 impl Items {
     /// The bit pattern of an element of up to 8 bytes.
     pub fn get<W: Register>(&self, index: u32) -> W {
+        self.pattern::<W>((self.skip + index) as usize)
+    }
+
+    /// Element `index`, or element `last` for an index past it.
+    pub fn get_up_to<W: Register>(&self, index: u32, last: u32) -> W {
+        self.pattern::<W>(min(self.skip + index, self.skip + last) as usize)
+    }
+
+    /// Starts moving `len` elements to the cache, where the device can be told to.
+    pub fn prefetch(&self, start: u32, len: u32, #[comptime] step: u32, #[comptime] cube: Cube) {
+        if comptime!(cube.ptx && step > 0 && self.form.cell == Cell::Words(1)) {
+            let first = &self.buffer[0];
+            let width = comptime!(self.form.width as u32);
+            let stride = comptime!(step / width);
+            for index in range_stepped(UNIT_POS_X * stride, len, cube.units * stride) {
+                let at = self.skip + start + index;
+                gpu_asm!(
+                    "{{ .reg .u64 a; cvta.to.global.u64 a, {}; mad.wide.u32 a, {}, {}, a; prefetch.global.L2 [a]; }}",
+                    mem_in(_) first, in(_) at, in(_) width.runtime(), options(explicit_mem)
+                );
+            }
+        }
+    }
+
+    fn pattern<W: Register>(&self, at: usize) -> W {
         let form = comptime!(self.form);
-        let at = (self.skip + index) as usize;
         if comptime!(form.cell == Cell::Byte) {
             W::cast_from(cells::<u8>(&self.buffer)[at])
         } else if comptime!(form.cell == Cell::Short) {
@@ -67,7 +91,7 @@ impl Items {
         } else if comptime!(form.width == 4) {
             W::cast_from(self.buffer[at])
         } else {
-            let words = self.long(index);
+            let words = cells::<Long>(&self.buffer)[at];
             join::<W>(words.extract(0usize), words.extract(1usize))
         }
     }

@@ -1,10 +1,10 @@
 //! Stable ranking of a tile by digits, with no ballots, so that it holds for any plane width.
 //!
-//! Units work in teams of 16, each with a counter for every digit. In a round each member adds, in
-//! one atomic, 1 to the low half of its digit's counter and its own bit to the high half. The change
-//! of the high half over the round names the members with the same digit.
+//! Units work in teams of 16, each with a counter for every digit. The teams count their digits, and
+//! the counts become starts. Then in each round a member adds, in one atomic, 1 to the low half of its
+//! digit's counter and its own bit to the high half, whose change names the members with that digit.
 
-use super::{Counters, Cube, cube_scan, sync_neighbours, unit};
+use super::{Counters, Cube, sync_neighbours, unit, unit_in_loop};
 use cubecl::prelude::*;
 
 /// The bits in a digit.
@@ -12,70 +12,90 @@ pub(crate) const DIGIT_BITS: u32 = 8;
 /// The values of a digit.
 pub(crate) const DIGITS: u32 = 1 << DIGIT_BITS;
 
-const TEAM: u32 = 16;
+pub(crate) const TEAM: u32 = 16;
 
-/// The counters that [`rank_stably`] needs for digits of `digits` values.
+/// The counters that a [`Ranking`] needs for digits of `digits` values.
 pub(crate) fn rank_words(digits: u32, cube: Cube) -> u32 {
     cube.units / TEAM * digits
 }
 
-/// The place in the tile of this unit's item number `round`, in the order that ranking keeps.
+/// The place in the tile of unit `me`'s first item, in the order that ranking keeps. Its others
+/// follow at steps of [`TEAM`].
 #[cube]
-pub(crate) fn ranked_place(round: u32, #[comptime] items: u32, #[comptime] cube: Cube) -> u32 {
-    let me = unit(cube);
-    me / TEAM * comptime!(TEAM * items) + me % TEAM + round * TEAM
+pub(crate) fn first_ranked(me: u32, #[comptime] items: u32) -> u32 {
+    me / TEAM * comptime!(TEAM * items) + me % TEAM
 }
 
-/// Replaces each digit in `slots` by its item's place once the tile is stably sorted by digit.
-/// There are at most as many `digits` as units.
+/// One unit's part in ranking a tile. There are at most as many `digits` as units.
+#[derive(CubeType)]
+pub(crate) struct Ranking {
+    me: u32,
+    #[cube(comptime)]
+    digits: u32,
+    #[cube(comptime)]
+    cube: Cube,
+}
+
 #[cube]
-pub(crate) fn rank_stably(
-    slots: &mut Array<u32>,
-    counters: &Counters,
-    #[comptime] digits: u32,
-    #[comptime] items: u32,
-    #[comptime] cube: Cube,
-) {
-    let me = unit(cube);
-    let (row, bit) = (me / TEAM * digits, 0x1_0000u32 << (me % TEAM));
-    #[unroll]
-    for round in 0..comptime!(digits / TEAM) {
-        counters.set(round * cube.units + me, 0u32);
+impl Ranking {
+    pub fn new(#[comptime] digits: u32, #[comptime] cube: Cube) -> Ranking {
+        Ranking { me: unit_in_loop(cube), digits, cube }
     }
-    sync_cube();
-    #[unroll]
-    for round in 0..comptime!(items as usize) {
-        let at = row + slots[round];
+
+    /// A barrier must follow.
+    pub fn clear(&self, counters: &Counters) {
+        #[unroll]
+        for round in 0..comptime!(self.digits / TEAM) {
+            counters.set(round * comptime!(self.cube.units) + self.me, 0u32);
+        }
+    }
+
+    /// Counts an item. A barrier must follow the last.
+    pub fn count(&self, counters: &Counters, digit: u32) {
+        counters.bump(self.me / TEAM * comptime!(self.digits) + digit);
+    }
+
+    /// How many items have the digit that is this unit's number.
+    pub fn total(&self, counters: &Counters) -> u32 {
+        let digits = comptime!(self.digits);
+        let mut total = 0u32;
+        if self.me < digits {
+            #[unroll]
+            for team in 0..comptime!(self.cube.units / TEAM) {
+                total += counters.get(team * digits + self.me);
+            }
+        }
+        total
+    }
+
+    /// Takes the first slot of the digit that is this unit's number.
+    pub fn start_at(&self, counters: &Counters, start: u32) {
+        let (digits, teams) = (comptime!(self.digits), comptime!(self.cube.units / TEAM));
+        if self.me < digits {
+            let mut counts = Array::<u32>::new(comptime!(teams as usize));
+            #[unroll]
+            for team in 0..teams {
+                counts[team as usize] = counters.get(team * digits + self.me);
+            }
+            let mut next = start;
+            #[unroll]
+            for team in 0..teams {
+                counters.set(team * digits + self.me, next);
+                next += counts[team as usize];
+            }
+        }
+        sync_cube();
+    }
+
+    /// The slot of this unit's next item in the sorted tile. The whole cube must call it together.
+    pub fn next_slot(&self, counters: &Counters, digit: u32) -> u32 {
+        let cube = comptime!(self.cube);
+        let at = self.me / TEAM * comptime!(self.digits) + digit;
+        let bit = 0x1_0000u32 << (unit(cube) % TEAM);
         let before = counters.get(at);
         sync_neighbours(TEAM, cube);
         counters.add(at, bit + 1);
         sync_neighbours(TEAM, cube);
-        let earlier_peers = ((counters.get(at) - before) & (bit - 1)) >> 16;
-        slots[round] = (at << 16) | ((before & 0xffff) + u32::count_ones(earlier_peers));
-    }
-    sync_cube();
-
-    let teams = comptime!(cube.units / TEAM);
-    let mut total = 0u32;
-    if me < digits {
-        #[unroll]
-        for team in 0..teams {
-            total += counters.get(team * digits + me);
-        }
-    }
-    let (start, _) = cube_scan::<u32>(total & 0xffff, cube);
-    if me < digits {
-        let mut next = start;
-        #[unroll]
-        for team in 0..teams {
-            let count = counters.get(team * digits + me) & 0xffff;
-            counters.set(team * digits + me, next);
-            next += count;
-        }
-    }
-    sync_cube();
-    #[unroll]
-    for round in 0..comptime!(items as usize) {
-        slots[round] = counters.get(slots[round] >> 16) + (slots[round] & 0xffff);
+        (before & 0xffff) + u32::count_ones((counters.get(at) - before) & (bit - 0x1_0000))
     }
 }
