@@ -75,7 +75,8 @@ fn count<T: Element>(samples: &[T], step: usize, rule: &BinRule<T::Wide>, counts
             let width = span / u128::from(bins);
             if span == bins.into() {
                 tally(samples, step, counts, |x| Some(offset(x)));
-            } else if width.is_power_of_two() && width * u128::from(bins) == span && width < 1 << 64 {
+            } else if width.is_power_of_two() && width * u128::from(bins) == span && width < 1 << 64
+            {
                 let shift = width.ilog2();
                 tally(samples, step, counts, |x| Some(offset(x) >> shift));
             } else {

@@ -40,12 +40,21 @@ impl<const K: usize> Mask<K> {
 }
 
 /// Sorts `records`, with `spare` as scratch of the same length.
-pub fn sort<const K: usize, const R: usize>(records: &mut [[u8; R]], spare: &mut [[u8; R]], mask: Mask<K>) {
+pub fn sort<const K: usize, const R: usize>(
+    records: &mut [[u8; R]],
+    spare: &mut [[u8; R]],
+    mask: Mask<K>,
+) {
     sort_part(records, spare, false, mask);
 }
 
 /// Leaves the result in `other` if `moving`, and otherwise in `records`.
-fn sort_part<const K: usize, const R: usize>(records: &mut [[u8; R]], other: &mut [[u8; R]], moving: bool, mask: Mask<K>) {
+fn sort_part<const K: usize, const R: usize>(
+    records: &mut [[u8; R]],
+    other: &mut [[u8; R]],
+    moving: bool,
+    mask: Mask<K>,
+) {
     let mut moved = false;
     if records.len() <= COMPARE_LEN {
         records.sort_by_key(|record| mask.key(record));
@@ -53,7 +62,8 @@ fn sort_part<const K: usize, const R: usize>(records: &mut [[u8; R]], other: &mu
         moved = sort_in_cache(records, other, mask);
     } else {
         let pieces = records.par_chunks(share_len(records.len()));
-        let varying = pieces.map(|piece| mask.varying(piece, &records[0])).reduce(|| 0, |a, b| a | b);
+        let varying =
+            pieces.map(|piece| mask.varying(piece, &records[0])).reduce(|| 0, |a, b| a | b);
         if varying != 0 {
             return split(records, other, moving, varying.ilog2() as usize / 8, mask);
         }
@@ -104,12 +114,17 @@ fn split<const K: usize, const R: usize>(
 }
 
 /// Returns whether the result lies in `to`.
-fn sort_in_cache<'a, const K: usize, const R: usize>(mut from: &'a mut [[u8; R]], mut to: &'a mut [[u8; R]], mask: Mask<K>) -> bool {
+fn sort_in_cache<'a, const K: usize, const R: usize>(
+    mut from: &'a mut [[u8; R]],
+    mut to: &'a mut [[u8; R]],
+    mask: Mask<K>,
+) -> bool {
     let varying = mask.varying(from, &from[0]);
     let bytes = || (0..K).filter(|byte| varying >> (8 * byte) & 0xff != 0);
     let enough = (from.len().ilog2() as usize + 4).div_ceil(8);
     // A last pass costs less than looking for ties.
-    let skipped = Some(bytes().count().saturating_sub(enough)).filter(|&bytes| bytes > 1).unwrap_or(0);
+    let skipped =
+        Some(bytes().count().saturating_sub(enough)).filter(|&bytes| bytes > 1).unwrap_or(0);
 
     let mut moved = false;
     for byte in bytes().skip(skipped) {
@@ -118,7 +133,10 @@ fn sort_in_cache<'a, const K: usize, const R: usize>(mut from: &'a mut [[u8; R]]
     }
     if let Some(lowest) = bytes().nth(skipped).filter(|_| skipped > 0) {
         let sorted_by = Mask::<K>(mask.0 & u64::MAX << (8 * lowest));
-        for ties in from.chunk_by_mut(|a, b| sorted_by.key(a) == sorted_by.key(b)).filter(|ties| ties.len() > 1) {
+        for ties in from
+            .chunk_by_mut(|a, b| sorted_by.key(a) == sorted_by.key(b))
+            .filter(|ties| ties.len() > 1)
+        {
             sort_part(ties, &mut to[..ties.len()], false, mask);
         }
     }

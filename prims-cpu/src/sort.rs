@@ -89,7 +89,9 @@ impl Encoding {
             for key in keys {
                 let pattern = Mask::<K>(u64::MAX).key(key) ^ before;
                 let negative = (pattern >> (8 * K - 1) & 1).wrapping_neg();
-                key.copy_from_slice(&(pattern ^ after ^ negative & self.flip_negative).to_le_bytes()[..K]);
+                key.copy_from_slice(
+                    &(pattern ^ after ^ negative & self.flip_negative).to_le_bytes()[..K],
+                );
             }
         });
     }

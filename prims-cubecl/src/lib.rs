@@ -18,6 +18,7 @@ mod gpu;
 mod histogram;
 mod launch;
 mod limits;
+mod loan;
 mod open;
 mod operator;
 mod region;

@@ -2,7 +2,7 @@
 
 use crate::call::Call;
 use crate::region::Region;
-use crate::{Gpu, GpuBuffer, GpuView, GpuViewMut, fill};
+use crate::{Gpu, GpuBuffer, GpuView, GpuViewMut, fill, loan};
 use core::ops::Range;
 use cubecl::bytes::Bytes;
 use cubecl::future::block_on;
@@ -118,11 +118,10 @@ impl Call<'_> {
             self.write(&word, &staged)?;
             fill::copy(self, &staged.part(0..edge.len()), &to.with_width(1).part(edge));
         }
-        for (index, piece) in data[start..end].chunks(piece_bytes()).enumerate() {
-            let at = to.offset + start + index * piece_bytes();
-            let piece_handle = to.trimmed(at..at + piece.len());
-            self.gpu.client.write(&piece_handle, Bytes::from_bytes_vec(piece.to_vec()));
-        }
+        let places = (to.offset + start..).step_by(piece_bytes());
+        let pieces = places.zip(data[start..end].chunks(piece_bytes()));
+        let pieces = pieces.map(|(at, piece)| (to.trimmed(at..at + piece.len()), piece));
+        loan::write_all(&self.gpu.client, pieces);
         Ok(())
     }
 

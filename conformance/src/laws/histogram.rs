@@ -109,10 +109,10 @@ impl Form {
     fn define<T: Element>(&self, samples: &[T], rule: &Rule<T>) -> Vec<u64> {
         let channels = || (0..self.counted.len()).filter(|&channel| self.counted[channel]);
         let (bins, mut counts) = (rule.bins.count(), Vec::new());
-        let groups = if self.batch {
+        let groups: Vec<_> = if self.batch {
             (0..self.rows.count).map(|row| row..row + 1).collect()
         } else {
-            Vec::from_iter([0..self.rows.count])
+            std::iter::once(0..self.rows.count).collect()
         };
         for (rows, channel) in
             groups.iter().flat_map(|rows| channels().map(|channel| (rows.clone(), channel)))

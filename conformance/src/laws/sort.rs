@@ -54,7 +54,7 @@ impl Form {
 
     fn segments(&self, len: usize) -> Vec<Range<usize>> {
         match &self.cut {
-            Cut::Whole => Vec::from_iter([0..len]),
+            Cut::Whole => std::iter::once(0..len).collect(),
             Cut::Rows(rows) => {
                 (0..rows.count).map(|row| row * rows.stride..row * rows.stride + rows.len).collect()
             }

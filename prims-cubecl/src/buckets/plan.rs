@@ -35,7 +35,8 @@ pub(super) fn passes(tuning: &Tuning, bits: u32) -> Vec<Pass> {
     let widest = tuning.size(if roomy { knob("BK_W", 11) } else { 9 }, 5) as u32;
     let pass = |earlier_bits, to_bits: u32, window_bits: u32| {
         let window = (1 << window_bits.min(widest)).max(cube.units);
-        let room = (tuning.limits.shared_bytes - 8 * window as usize - cube.scan_bytes(4) - 256) / 8;
+        let room =
+            (tuning.limits.shared_bytes - 8 * window as usize - cube.scan_bytes(4) - 256) / 8;
         let items = (room as u32 / cube.units - 1).min(tuning.size(knob("BK_I", 12), 2) as u32);
         let plan = Plan { cube, items, window, first: earlier_bits == 0, last: to_bits == bits };
         Pass { bits: to_bits, earlier_bits, plan }

@@ -64,7 +64,13 @@ pub(super) fn count<W: Register>(
 
 /// Sums `copies` arrays of totals into the counts.
 #[cube(launch_unchecked)]
-pub(super) fn reduce(totals: &[u32], counts: &mut Items, len: u32, copies: u32, #[comptime] adds: bool) {
+pub(super) fn reduce(
+    totals: &[u32],
+    counts: &mut Items,
+    len: u32,
+    copies: u32,
+    #[comptime] adds: bool,
+) {
     let index = global_unit();
     if index < len {
         let mut total = 0u32;

@@ -106,7 +106,8 @@ impl Rule {
             rule.ratio = ratio;
         } else {
             rule.kind = Kind::Search;
-            rule.shift = (u64::BITS - reach.leading_zeros()).saturating_sub(guide_cells(bins).ilog2());
+            rule.shift =
+                (u64::BITS - reach.leading_zeros()).saturating_sub(guide_cells(bins).ilog2());
             table.extend(guide(&table, rule.shift));
         }
         rule.table = Some(match size_of::<W>() {

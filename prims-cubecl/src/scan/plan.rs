@@ -19,7 +19,7 @@ pub(super) struct Plan {
 impl Plan {
     pub fn new(tuning: &Tuning, width: usize, shifted: bool, in_place: bool) -> Self {
         let roomy = tuning.limits.shared_bytes >= 48 << 10;
-        let chunks = if roomy { (2 * width).min(knob("SCAN_C", 8)) } else { 2 * width.min(2) };
+        let chunks = if roomy { knob("SCAN_C", 8) } else { 2 * width.min(2) };
         Self {
             cube: tuning.limits.cube(tuning.size(knob("SCAN_U", 256), 32)),
             chunks: tuning.size(chunks, 2),

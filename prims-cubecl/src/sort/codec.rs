@@ -49,4 +49,3 @@ fn fold_sign<W: Register>(key: W, #[comptime] job: Job) -> W {
     let magnitude = constant::<W>(comptime!((1u64 << (8 * job.key_width - 1)) - 1));
     if job.float { select(key > magnitude, key ^ magnitude, key) } else { key }
 }
-

@@ -129,7 +129,9 @@ fn finish_range<W: Register>(
         }
         sweep.to_keys.set::<W>(start + rank, codec.decode(code, job));
         if comptime!(shape.moves_values()) {
-            sweep.to_values.set_value(start + rank, stowed(&stage.cells, stage.place_of(ticket), shape));
+            sweep
+                .to_values
+                .set_value(start + rank, stowed(&stage.cells, stage.place_of(ticket), shape));
         }
     }
 }

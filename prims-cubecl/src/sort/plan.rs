@@ -118,10 +118,14 @@ impl Shape {
         let cube = tuning.limits.cube(units);
         let most_cells = (tuning.limits.shared_bytes / 16) as u32;
         let cells = 1 << ((units * items * knob("CELLS", 2) / 2) as u32).min(most_cells).ilog2();
-        Self { job, cube, items: items as u32, cells, prefetch: knob("PF_F", 64) as u32 }.fit(tuning, 2, |shape| {
-            let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
-            shape.len() + codes + shape.finish_words()
-        })
+        Self { job, cube, items: items as u32, cells, prefetch: knob("PF_F", 64) as u32 }.fit(
+            tuning,
+            2,
+            |shape| {
+                let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
+                shape.len() + codes + shape.finish_words()
+            },
+        )
     }
 
     /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
@@ -150,8 +154,11 @@ impl Shape {
         let cube = tuning.limits.cube(knob("SC_U", 256));
         let items = tuning.size(items / job.cargo.words().div_ceil(2).max(1), 1) as u32;
         let digits = 1 << digit_bits(tuning, job);
-        Self { job, cube, items, cells: 0, prefetch: knob("PF_S", 64) as u32 }
-            .fit(tuning, 1, |shape| shape.code_words() + shape.scatter_words(digits) + digits)
+        Self { job, cube, items, cells: 0, prefetch: knob("PF_S", 64) as u32 }.fit(
+            tuning,
+            1,
+            |shape| shape.code_words() + shape.scatter_words(digits) + digits,
+        )
     }
 }
 

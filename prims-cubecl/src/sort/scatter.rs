@@ -187,7 +187,8 @@ impl<W: Register> Staged<W> {
         }
         #[unroll]
         for round in 0..count {
-            let offset = self.offsets[codec.digit(codes[round], shift, plan.digit_bits, job) as usize];
+            let offset =
+                self.offsets[codec.digit(codes[round], shift, plan.digit_bits, job) as usize];
             let index = offset + first + comptime!(round as u32 * shape.cube.units);
             sweep.to_keys.set::<W>(index, codec.decode(codes[round], job));
             if comptime!(shape.moves_values()) {

@@ -62,7 +62,13 @@ impl<W: Register> Stage<W> {
     }
 
     /// Puts the tickets of the units' keys in order. Gives whether some may need [`Self::break_tie`].
-    pub fn sort(&mut self, codec: &Codec<W>, keys: &mut Array<W>, first_key: W, in_order: bool) -> bool {
+    pub fn sort(
+        &mut self,
+        codec: &Codec<W>,
+        keys: &mut Array<W>,
+        first_key: W,
+        in_order: bool,
+    ) -> bool {
         let shape = comptime!(self.shape);
         let (cube, job, items) = (shape.cube, shape.job, comptime!(shape.items as usize));
         let (me, cell_bits) = (unit_in_loop(cube), comptime!(shape.cells.ilog2()));
@@ -113,7 +119,8 @@ impl<W: Register> Stage<W> {
         } else {
             #[unroll]
             for round in 0..items {
-                self.tickets[comptime!(HALO + round * cube.units as usize) + me as usize] = tickets[round];
+                self.tickets[comptime!(HALO + round * cube.units as usize) + me as usize] =
+                    tickets[round];
             }
             sync_cube();
             if bits > 0 {
@@ -131,8 +138,10 @@ impl<W: Register> Stage<W> {
 
     /// Where a ticket's cell is in it.
     fn cell_shift(&self) -> u32 {
-        let (bits, cell_bits) = (self.survey.get(DIFFERING_BITS), comptime!(self.shape.cells.ilog2()));
-        max(bits, cell_bits.runtime()) - cell_bits - self.dropped_bits(bits) + comptime!(self.shape.place_bits())
+        let (bits, cell_bits) =
+            (self.survey.get(DIFFERING_BITS), comptime!(self.shape.cells.ilog2()));
+        max(bits, cell_bits.runtime()) - cell_bits - self.dropped_bits(bits)
+            + comptime!(self.shape.place_bits())
     }
 
     /// The greatest ticket, which padding has, goes to cells past the others, and so takes no branch.
@@ -255,12 +264,15 @@ impl<W: Register> Stage<W> {
     fn sort_by_passes(&mut self, codec: &Codec<W>, bits: u32) {
         let shape = comptime!(self.shape);
         let (cube, job, items) = (shape.cube, shape.job, comptime!(shape.items as usize));
-        let (digits, digit_bits) = (comptime!(shape.pass_digits()), comptime!(shape.pass_digits().ilog2()));
+        let (digits, digit_bits) =
+            (comptime!(shape.pass_digits()), comptime!(shape.pass_digits().ilog2()));
         let mut shift = if job.stable { codec.lowest_bit() } else { 0u32.runtime() };
         let mut by_cell = self.number_cells() < digits && bits > shift + digit_bits;
         while shift < bits {
-            let (first, cell_shift) = (first_ranked(unit_in_loop(cube), shape.items), self.cell_shift());
-            let (mut tickets, mut own_digits) = (Array::<u32>::new(items), Array::<u32>::new(items));
+            let (first, cell_shift) =
+                (first_ranked(unit_in_loop(cube), shape.items), self.cell_shift());
+            let (mut tickets, mut own_digits) =
+                (Array::<u32>::new(items), Array::<u32>::new(items));
             #[unroll]
             for round in 0..items {
                 tickets[round] = self.ticket(first + comptime!(round as u32 * TEAM));
@@ -269,7 +281,11 @@ impl<W: Register> Stage<W> {
                     self.cells.get(self.cell_of(ticket, cell_shift))
                 } else {
                     let code = self.code_of(select(ticket == NONE, 0u32, ticket));
-                    select(ticket == NONE, comptime!(digits - 1), codec.digit(code, shift, digit_bits, job))
+                    select(
+                        ticket == NONE,
+                        comptime!(digits - 1),
+                        codec.digit(code, shift, digit_bits, job),
+                    )
                 };
             }
             sync_cube();
@@ -302,7 +318,8 @@ impl<W: Register> Stage<W> {
         let (cube, job) = (comptime!(self.shape.cube), comptime!(self.shape.job));
         let mut falls = false;
         for slot in range_stepped(UNIT_POS_X + 1, self.len, cube.units) {
-            let (left, right) = (self.code_of(self.ticket(slot - 1)), self.code_of(self.ticket(slot)));
+            let (left, right) =
+                (self.code_of(self.ticket(slot - 1)), self.code_of(self.ticket(slot)));
             falls = falls || codec.compared(left, job) > codec.compared(right, job);
         }
         self.survey.raise(UNSORTED, u32::cast_from(falls));
