@@ -118,6 +118,10 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
         let id = format!("histogram/f32/bell/{bins}/2^28");
         list.push(count(b, id, flat(1 << 28), bell, move || Bins::even(-2.0..2.0, bins)));
     }
+    for bins in [2000, 60_000, 1_000_000] {
+        let id = format!("histogram/f32/bell/inexact{bins}/2^28");
+        list.push(count(b, id, flat(1 << 28), bell, move || Bins::even(-1.9..2.2, bins)));
+    }
     for bins in [100, 2048] {
         let id = format!("histogram/f32/bell/edges{bins}/2^28");
         list.push(count(b, id, flat(1 << 28), bell, move || squared_edges(bins)));

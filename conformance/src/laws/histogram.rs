@@ -51,11 +51,16 @@ impl<T: Element> Rule<T> {
                 Some(sample) if rng.bool() => sample.widen(),
                 _ => values(rng, 1, spread)[0],
             };
-            let (low, mut high) = (bound(), bound());
+            let (mut low, mut high) = (bound(), bound());
             let (count, closed) = (any_count(rng), rng.bool());
             if !T::TYPE.is_float() && rng.usize(..3) == 0 {
                 let span = ((count as u64) << rng.u32(..9)) - u64::from(closed);
                 high = T::Wide::from_pattern(low.pattern().wrapping_add(span));
+            } else if T::TYPE.is_float() && rng.usize(..3) == 0 {
+                // Round edges, one of which is zero.
+                let step = f64::from(rng.u32(1..4)) * 0.5f64.powi(rng.i32(0..20));
+                let below = rng.usize(..=count.min(5)) as f64;
+                [low, high] = [-below, count as f64 - below].map(|at| T::Wide::nearest(at * step));
             }
             let bins =
                 if closed { Bins::even(low..=high, count) } else { Bins::even(low..high, count) };

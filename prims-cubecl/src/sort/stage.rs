@@ -267,8 +267,10 @@ impl<W: Register> Stage<W> {
         let (digits, digit_bits) =
             (comptime!(shape.pass_digits()), comptime!(shape.pass_digits().ilog2()));
         let mut shift = if job.stable { codec.lowest_bit() } else { 0u32.runtime() };
-        let mut by_cell = self.number_cells() < digits && bits > shift + digit_bits;
+        // A number and not a flag: CubeCL's SPIR-V is invalid if a loop ends by setting a constant.
+        let mut pass = u32::cast_from(self.number_cells() >= digits || bits <= shift + digit_bits);
         while shift < bits {
+            let by_cell = pass == 0;
             let (first, cell_shift) =
                 (first_ranked(unit_in_loop(cube), shape.items), self.cell_shift());
             let (mut tickets, mut own_digits) =
@@ -302,7 +304,12 @@ impl<W: Register> Stage<W> {
             #[unroll]
             for round in 0..items {
                 let slot = ranking.next_slot(&self.cells, own_digits[round]);
-                self.tickets[HALO + slot as usize] = tickets[round];
+                store_in_turn::<u32>(
+                    &mut self.tickets,
+                    comptime!(HALO as u32) + slot,
+                    tickets[round],
+                    cube,
+                );
             }
             sync_cube();
             if !by_cell {
@@ -310,7 +317,7 @@ impl<W: Register> Stage<W> {
             } else if self.is_sorted(codec) {
                 shift = bits;
             }
-            by_cell = false;
+            pass += 1;
         }
     }
 
