@@ -69,11 +69,12 @@ impl Level {
         lists.get::<u32>(self.counts + 2)
     }
 
-    /// For unit 0, the first tile that no cube has taken.
-    pub fn take_tile(&self, lists: &Items) -> u32 {
+    /// For unit 0, the first tile that no cube has taken, if one is `wanted`.
+    pub fn take_tile(&self, lists: &Items, wanted: bool, #[comptime] cube: Cube) -> u32 {
         let mut tile = NONE.runtime();
-        if UNIT_POS_X == 0 {
-            tile = lists.atomic(self.counts + 3).fetch_add(1);
+        // If CUDA's compiler saw that the address is uniform, it would wait here for the result.
+        if UNIT_POS_X < opaque(u32::cast_from(wanted), cube) {
+            tile = lists.atomic(self.counts + 3 + UNIT_POS_X).fetch_add(1);
         }
         tile
     }

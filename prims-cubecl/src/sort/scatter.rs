@@ -37,7 +37,7 @@ pub(super) fn scatter<W: Register>(
     }
     let mut stage = Stage::<W>::new(plan);
     let mut record = Array::<u32>::new(comptime!(TILE_WORDS as usize));
-    let mut tile = broadcast(level.take_tile(lists));
+    let mut tile = broadcast(level.take_tile(lists, true, cube));
     read_record(lists, tables, min(tile, tiles - 1), &mut record);
     let mut turn = 1u32;
     loop {
@@ -48,10 +48,7 @@ pub(super) fn scatter<W: Register>(
         let (start, origin) = (record[START as usize], record[ORIGIN as usize]);
         let (first, last) = (start + stage.first_place(), start + max(len, 1u32) - 1);
         let shift = digit_shift(record[TOP as usize], plan);
-        let mut next = NONE.runtime();
-        if turn < turns && tile < tiles {
-            next = level.take_tile(lists);
-        }
+        let next = level.take_tile(lists, turn < turns && tile < tiles, cube);
         let row = Row::load(lists, tables, min(tile, tiles - 1), &record, plan);
         let mut keys = Array::<W>::new(items);
         #[unroll]
