@@ -131,8 +131,8 @@ impl Shape {
 
     /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
     pub fn large(tuning: &Tuning, job: Job) -> Self {
-        let units = knob("FIN_U", 256);
-        Self::finish(tuning, job, tuning.size(units, 32), tuning.size(knob("FIN_I", 18), 4))
+        let units = knob(if job.stable { "pFU" } else { "kFU" }, 256);
+        Self::finish(tuning, job, tuning.size(units, 32), tuning.size(knob(if job.stable { "pFI" } else { "kFI" }, 18), 4))
     }
 
     /// The finish for short segments.
@@ -147,17 +147,17 @@ impl Shape {
     /// The tile of a scatter. It has a unit for each digit.
     pub fn tile(tuning: &Tuning, job: Job) -> Self {
         let items = match (job.stable, job.key_width) {
-            (false, 8) => knob("SC_I", 12),
-            (false, _) => knob("SC_I", 24),
-            (true, 8) => knob("SC_I", 16),
-            (true, _) => knob("SC_I", 16),
+            (false, 8) => knob("wI", 12),
+            (false, _) => knob("kI", 24),
+            (true, 8) => knob("qI", 16),
+            (true, _) => knob("pI", 16),
         };
         let roomy = tuning.limits.shared_bytes >= 96 << 10;
-        let (units, items) = if roomy { (knob("SC_U", 512), items) } else { (256, 2 * items) };
+        let (units, items) = if roomy { (knob(match (job.stable, job.key_width) { (false, 8) => "wU", (false, _) => "kU", (true, 8) => "qU", _ => "pU" }, 512), items) } else { (256, 2 * items) };
         let cube = tuning.limits.cube(tuning.size(units, 256));
         let items = tuning.size(items / job.cargo.words().div_ceil(2).max(1), 1) as u32;
         let digits = 1 << digit_bits(tuning, job);
-        Self { job, cube, items, cells: 0, streams: cube.ptx && knob("STREAM", 1) == 1 }.fit(
+        Self { job, cube, items, cells: 0, streams: cube.ptx && knob("STREAM", 0) == 1 }.fit(
             tuning,
             1,
             |shape| shape.code_words() + shape.scatter_words(digits) + digits,
