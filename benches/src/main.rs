@@ -74,9 +74,9 @@ impl Options {
         let lock = std::fs::File::create("/tmp/bench.lock")?;
         lock.lock_shared()?;
         let mut job = workload.prepare()?;
-        let mut good = Vec::new();
         for knobs in &self.knobs {
             prims::gpu::set_knobs(knobs);
+            lock.lock_shared()?;
             backend.wait()?;
             let start = Instant::now();
             job.call()?;
@@ -84,33 +84,38 @@ impl Options {
                 eprintln!("{} {knobs}: {e}", workload.id);
                 continue;
             }
-            good.push(knobs);
             if self.first_calls {
-                let elapsed = 1e3 * start.elapsed().as_secs_f64();
-                println!("# first call\t{}\t{elapsed:.1}", workload.id);
+                println!(
+                    "# first call\t{}\t{:.1}",
+                    workload.id,
+                    1e3 * start.elapsed().as_secs_f64()
+                );
             }
             if let Some(reference) = reference {
+                let output = job.output()?;
+                lock.unlock()?;
                 let mut expected = reference.prepare()?;
                 expected.call()?;
-                ensure!(job.output()? == expected.output()?, "the result is not the CPU's");
+                ensure!(output == expected.output()?, "the result is not the CPU's");
             }
-        }
-        lock.unlock()?;
-        if self.samples == 0 {
-            return Ok(());
-        }
-        lock.lock()?;
-        for knobs in good {
-            prims::gpu::set_knobs(knobs);
+            lock.unlock()?;
+            if self.samples == 0 {
+                continue;
+            }
+            lock.lock()?;
             let samples = (0..=self.samples).map(|_| workload.sample(backend, &mut *job));
             let mut times = samples.collect::<Result<Vec<_>, _>>()?.split_off(1);
+            lock.unlock()?;
             times.sort();
             if let Some(median) = times.get(times.len() / 2) {
-                let who = if knobs == "-" { workload.who } else { knobs };
-                println!("{}\t{who}\t{:.4}", workload.id, 1e3 * median.as_secs_f64());
+                println!(
+                    "{}\t{}\t{:.4}",
+                    workload.id,
+                    if knobs == "-" { workload.who } else { knobs },
+                    1e3 * median.as_secs_f64()
+                );
             }
         }
-        drop(job);
         Ok(())
     }
 }

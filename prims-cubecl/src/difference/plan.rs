@@ -25,7 +25,7 @@ pub(super) struct Plan {
 impl Plan {
     pub fn shape(tuning: &Tuning, in_place: bool) -> (Cube, usize) {
         let groups = if in_place { knob("DIFF_GI", 2) } else { knob("DIFF_G", 1) };
-        (tuning.limits.cube(tuning.size(knob(if in_place { "DIFF_UI" } else { "DIFF_U" }, 256), 32)), groups)
+        (tuning.limits.cube(tuning.size(knob("DIFF_U", 256), 32)), groups)
     }
 
     pub fn group_len(&self) -> usize {

@@ -135,7 +135,7 @@ mod tests {
 
     fn planned(samples: usize, bins: usize) -> (Plan, Deal) {
         let shape = Layout::flat().resolve::<u32>(samples, bins, Update::Overwrite, bins).unwrap();
-        plan(&Tuning::new(Limits::HOPPER), ElementType::U32, Kind::Shift, &shape)
+        plan(&Tuning::new(Limits::HOPPER), ElementType::F32, Kind::Guess, &shape)
     }
 
     #[test]

@@ -92,6 +92,13 @@ fn finish_range<W: Register>(
     } else {
         load_keys::<W>(&sweep.from_keys, &mut keys, start, last, shape)
     };
+    if comptime!(job.cargo == Cargo::Moved(1)) {
+        if in_output {
+            sweep.to_values.prefetch(start, len, shape.prefetch, cube);
+        } else {
+            sweep.from_values.prefetch(start, len, shape.prefetch, cube);
+        }
+    }
     let mut stage = Stage::<W>::new(len, shape);
     let has_ties = stage.sort(codec, &mut keys, first_key, marks & IN_ORDER != 0);
 

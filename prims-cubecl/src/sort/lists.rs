@@ -13,7 +13,7 @@ pub(super) const INVALID_OFFSETS: u32 = 0;
 pub(super) const PART_COUNT: u32 = 1;
 /// The number of ragged segments that are parts as they stand.
 pub(super) const GIVEN_PART_COUNT: u32 = 2;
-/// For each level, the numbers of its segments, stripes and tiles, and of the tiles taken.
+/// For each level, the numbers of its segments, stripes and tiles.
 pub(super) const LEVEL_COUNTS: u32 = 4;
 pub(super) const HEADER_WORDS: u32 = 64;
 
@@ -67,16 +67,6 @@ impl Level {
 
     pub fn tile_count(&self, lists: &Items) -> u32 {
         lists.get::<u32>(self.counts + 2)
-    }
-
-    /// For unit 0, the first tile that no cube has taken, if one is `wanted`.
-    pub fn take_tile(&self, lists: &Items, wanted: bool, #[comptime] cube: Cube) -> u32 {
-        let mut tile = NONE.runtime();
-        // If CUDA's compiler saw that the address is uniform, it would wait here for the result.
-        if UNIT_POS_X < opaque(u32::cast_from(wanted), cube) {
-            tile = lists.atomic(self.counts + 3 + UNIT_POS_X).fetch_add(1);
-        }
-        tile
     }
 
     /// Where segment `number` is.

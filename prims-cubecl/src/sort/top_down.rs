@@ -31,7 +31,7 @@ pub(super) struct Plan {
 impl Plan {
     fn new(tuning: &Tuning, job: Job) -> Self {
         let tile = Shape::tile(tuning, job);
-        let units = knob("CNT_U", tile.cube.units.min(512) as usize);
+        let units = knob("CNT_U", 256);
         let part_len = Shape::large(tuning, job).len();
         Self {
             tile,
@@ -80,8 +80,8 @@ impl Capacity {
         let at_level =
             |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
-        let resident = tuning.limits.resident(plan.counter, 0) / 2;
-        let stripe_tiles = [knob("ST0", 1), knob("ST1", 4)]
+        let resident = knob("RES", 4) * tuning.limits.processors;
+        let stripe_tiles = [knob("ST0", 1), knob("ST1", 8)]
             .map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
         // A part's parent block of digits is too long for one, and blocks nest `digit_bits` deep.
         let parts_of = |level| {
@@ -250,7 +250,7 @@ impl<'a> TopDown<'a> {
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
         let plan = self.plan.carrying(Cargo::None);
-        let resident = call.limits().resident(plan.counter, 0) / 2;
+        let resident = knob("RES", 4) * call.limits().processors;
         for &phase in call.phases() {
             let tasks =
                 if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
@@ -264,13 +264,12 @@ impl<'a> TopDown<'a> {
 
     fn scatter(&self, call: &Call, route: &Route, level: u32, flags: u32) {
         let plan = self.plan.carrying(route.cargo());
-        let (limits, tiles) = (call.limits(), self.capacity.tiles);
-        let turns = call.tuning().size(limits.rounds / 128, 3);
-        let cubes = limits.resident(plan.tile.cube, 0).clamp(tiles.div_ceil(turns), tiles);
+        // Cubes loop over tiles: a launch with no work must be cheap.
+        let cubes = self.capacity.tiles.min(knob("SC_W", 32) * call.limits().processors);
         with_register!(route.from.keys.width, W => {
             launch!(call, scatter::scatter<W>, cubes, plan.tile.cube,
-                route.argument(call), call.atomics(&self.lists), self.sort.codec(),
-                self.level(level), self.tables(), flags, turns as u32, plan);
+                route.argument(call), call.items(&self.lists), self.sort.codec(),
+                self.level(level), self.tables(), flags, plan);
         });
     }
 
@@ -279,7 +278,7 @@ impl<'a> TopDown<'a> {
         let segments = HEADER_WORDS + level % 2 * capacity.level_words() as u32;
         let stripes = segments + capacity.segments as u32 * SEGMENT_WORDS;
         let stripe_tiles = capacity.stripe_tiles[usize::from(level > 0)] as u32;
-        LevelLaunch::new(LEVEL_COUNTS + 4 * level, segments, stripes, stripe_tiles)
+        LevelLaunch::new(LEVEL_COUNTS + 3 * level, segments, stripes, stripe_tiles)
     }
 
     fn tables_at(&self) -> [usize; 5] {

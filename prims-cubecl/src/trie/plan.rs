@@ -26,7 +26,7 @@ impl Plan {
         let fits = 1 << (tuning.limits.shared_bytes / 16).ilog2();
         let hot_slots = tuning.size(knob("TR_HOT", 2048).min(fits), 16) as u32;
         Self {
-            cube: tuning.limits.cube(tuning.size(knob("TR_U", 256), 32)),
+            cube: tuning.limits.cube(tuning.size(knob("TR_U", 512), 32)),
             width,
             inserts: true,
             hot_slots,
