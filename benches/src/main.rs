@@ -28,9 +28,6 @@ struct Options {
     /// The timed samples of each workload.
     #[arg(long, default_value_t = 7)]
     samples: usize,
-    /// TEMPORARY
-    #[arg(long, value_delimiter = ' ', default_value = "-")]
-    knobs: Vec<String>,
     /// Runs only the workloads whose id holds any of these.
     only: Vec<String>,
 }
@@ -71,50 +68,24 @@ impl Options {
         workload: &Workload,
         reference: Option<&Workload>,
     ) -> Result<()> {
-        let lock = std::fs::File::create("/tmp/bench.lock")?;
-        lock.lock_shared()?;
-        let mut job = workload.prepare()?;
-        for knobs in &self.knobs {
-            prims::gpu::set_knobs(knobs);
-            lock.lock_shared()?;
-            backend.wait()?;
-            let start = Instant::now();
-            job.call()?;
-            if let Err(e) = backend.wait() {
-                eprintln!("{} {knobs}: {e}", workload.id);
-                continue;
-            }
-            if self.first_calls {
-                println!(
-                    "# first call\t{}\t{:.1}",
-                    workload.id,
-                    1e3 * start.elapsed().as_secs_f64()
-                );
-            }
-            if let Some(reference) = reference {
-                let output = job.output()?;
-                lock.unlock()?;
-                let mut expected = reference.prepare()?;
-                expected.call()?;
-                ensure!(output == expected.output()?, "the result is not the CPU's");
-            }
-            lock.unlock()?;
-            if self.samples == 0 {
-                continue;
-            }
-            lock.lock()?;
-            let samples = (0..=self.samples).map(|_| workload.sample(backend, &mut *job));
-            let mut times = samples.collect::<Result<Vec<_>, _>>()?.split_off(1);
-            lock.unlock()?;
-            times.sort();
-            if let Some(median) = times.get(times.len() / 2) {
-                println!(
-                    "{}\t{}\t{:.4}",
-                    workload.id,
-                    if knobs == "-" { workload.who } else { knobs },
-                    1e3 * median.as_secs_f64()
-                );
-            }
+        let (id, mut job) = (&workload.id, workload.prepare()?);
+        backend.wait()?;
+        let start = Instant::now();
+        job.call()?;
+        backend.wait()?;
+        if self.first_calls {
+            println!("# first call\t{id}\t{:.1}", 1e3 * start.elapsed().as_secs_f64());
+        }
+        if let Some(reference) = reference {
+            let mut expected = reference.prepare()?;
+            expected.call()?;
+            ensure!(job.output()? == expected.output()?, "the result is not the CPU's");
+        }
+        let samples = (0..self.samples).map(|_| workload.sample(backend, &mut *job));
+        let mut times = samples.collect::<Result<Vec<_>, _>>()?;
+        times.sort();
+        if let Some(median) = times.get(times.len() / 2) {
+            println!("{id}\t{}\t{:.4}", workload.who, 1e3 * median.as_secs_f64());
         }
         Ok(())
     }

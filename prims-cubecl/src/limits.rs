@@ -151,19 +151,3 @@ impl Tuning {
         if self.small_tiles { small } else { normal }
     }
 }
-
-static KNOBS: std::sync::RwLock<Vec<(String, usize)>> = std::sync::RwLock::new(Vec::new());
-
-/// TEMPORARY
-pub fn set_knobs(text: &str) {
-    *KNOBS.write().unwrap() = text
-        .split(',')
-        .filter_map(|p| p.split_once('='))
-        .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
-        .collect();
-}
-
-/// TEMPORARY
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    KNOBS.read().unwrap().iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
-}

@@ -1,6 +1,6 @@
 //! The shape of a scan.
 
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::tile::Cube;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,9 +19,9 @@ pub(super) struct Plan {
 impl Plan {
     pub fn new(tuning: &Tuning, width: usize, shifted: bool, in_place: bool) -> Self {
         let roomy = tuning.limits.shared_bytes >= 48 << 10;
-        let chunks = if roomy { knob("SCAN_C", 8) } else { 2 * width.min(2) };
+        let chunks = if roomy { 8 } else { 2 * width.min(2) };
         Self {
-            cube: tuning.limits.cube(tuning.size(knob("SCAN_U", 256), 32)),
+            cube: tuning.limits.cube(tuning.size(256, 32)),
             chunks: tuning.size(chunks, 2),
             width,
             shifted,

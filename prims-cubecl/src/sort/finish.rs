@@ -94,9 +94,9 @@ fn finish_range<W: Register>(
     };
     if comptime!(job.cargo == Cargo::Moved(1)) {
         if in_output {
-            sweep.to_values.prefetch(start, len, shape.prefetch, cube);
+            sweep.to_values.prefetch(start, len, cube);
         } else {
-            sweep.from_values.prefetch(start, len, shape.prefetch, cube);
+            sweep.from_values.prefetch(start, len, cube);
         }
     }
     let mut stage = Stage::<W>::new(len, shape);

@@ -1,6 +1,6 @@
 //! Which way keys are sorted, and in what shapes.
 
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::tile::{BANKS, Cube, DIGIT_BITS, DIGITS, rank_words};
 
 /// Rows up to this length are ranked by comparing every pair.
@@ -8,6 +8,9 @@ const TINY_ROW: usize = 32;
 
 /// Up to this many sorted runs are merged, and not split.
 const MOST_RUNS: usize = 64;
+
+/// The most runs that are merged in one step.
+const MOST_WAYS: usize = 16;
 
 /// The tickets on each side of its own that a unit of the finish reads: an even number.
 pub(super) const HALO: usize = 6;
@@ -50,7 +53,6 @@ pub(super) struct Shape {
     pub items: u32,
     /// The cells into which the finish splits its keys.
     pub cells: u32,
-    pub prefetch: u32,
 }
 
 impl Shape {
@@ -117,21 +119,16 @@ impl Shape {
     fn finish(tuning: &Tuning, job: Job, units: usize, items: usize) -> Self {
         let cube = tuning.limits.cube(units);
         let most_cells = (tuning.limits.shared_bytes / 16) as u32;
-        let cells = 1 << ((units * items * knob("CELLS", 2) / 2) as u32).min(most_cells).ilog2();
-        Self { job, cube, items: items as u32, cells, prefetch: knob("PF_F", 64) as u32 }.fit(
-            tuning,
-            2,
-            |shape| {
-                let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
-                shape.len() + codes + shape.finish_words()
-            },
-        )
+        let cells = 1 << ((units * items) as u32).min(most_cells).ilog2();
+        Self { job, cube, items: items as u32, cells }.fit(tuning, 2, |shape| {
+            let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
+            shape.len() + codes + shape.finish_words()
+        })
     }
 
     /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
     pub fn large(tuning: &Tuning, job: Job) -> Self {
-        let units = knob("FIN_U", 256);
-        Self::finish(tuning, job, tuning.size(units, 32), tuning.size(knob("FIN_I", 18), 4))
+        Self::finish(tuning, job, tuning.size(256, 32), tuning.size(18, 4))
     }
 
     /// The finish for short segments.
@@ -146,19 +143,16 @@ impl Shape {
     /// The tile of a scatter. It has a unit for each digit.
     pub fn tile(tuning: &Tuning, job: Job) -> Self {
         let items = match (job.stable, job.key_width) {
-            (false, 8) => knob("SC_I", 20),
-            (false, _) => knob("SC_I", 32),
-            (true, 8) => knob("SC_I", 16),
-            (true, _) => knob("SC_I", 24),
+            (false, 8) => 20,
+            (false, _) => 32,
+            (true, 8) => 16,
+            (true, _) => 24,
         };
-        let cube = tuning.limits.cube(knob("SC_U", 256));
+        let cube = tuning.limits.cube(DIGITS as usize);
         let items = tuning.size(items / job.cargo.words().div_ceil(2).max(1), 1) as u32;
         let digits = 1 << digit_bits(tuning, job);
-        Self { job, cube, items, cells: 0, prefetch: knob("PF_S", 64) as u32 }.fit(
-            tuning,
-            1,
-            |shape| shape.code_words() + shape.scatter_words(digits) + digits,
-        )
+        Self { job, cube, items, cells: 0 }
+            .fit(tuning, 1, |shape| shape.code_words() + shape.scatter_words(digits) + digits)
     }
 }
 
@@ -195,14 +189,14 @@ pub(super) fn strategy(tuning: &Tuning, job: Job, rows: usize, row_len: usize) -
     match row_len.div_ceil(large.len() as usize) {
         ..=1 => Strategy::OnChip(large),
         _ if job.key_width <= 2 && !job.stable => Strategy::Fill,
-        runs if runs <= tuning.size(knob("RUNS", MOST_RUNS), 9) => Strategy::Runs(large),
+        runs if runs <= tuning.size(MOST_RUNS, 9) => Strategy::Runs(large),
         _ => Strategy::TopDown,
     }
 }
 
 /// A merge searches every run, so many runs are first merged in groups: of how many, if any.
 pub(super) fn first_merge(tuning: &Tuning, runs: usize) -> Option<usize> {
-    (runs > tuning.size(knob("WAYS", 16), 3)).then(|| (runs - 1).isqrt() + 1)
+    (runs > tuning.size(MOST_WAYS, 3)).then(|| (runs - 1).isqrt() + 1)
 }
 
 #[cfg(test)]

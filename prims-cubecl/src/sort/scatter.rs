@@ -77,7 +77,7 @@ fn scatter_tile<W: Register>(
         codes[round] = codec.encode(sweep.from_keys.get_up_to::<W>(index, start + len - 1), job);
     }
     if comptime!(job.cargo == Cargo::Moved(1)) {
-        sweep.from_values.prefetch(start, len, shape.prefetch, cube);
+        sweep.from_values.prefetch(start, len, cube);
     }
 
     // Bit 16 marks a digit that has the whole tile, which then needs no ranking.

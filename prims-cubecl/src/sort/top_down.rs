@@ -10,10 +10,16 @@ use super::{Sort, scatter, seed};
 use crate::call::Call;
 use crate::fill;
 use crate::launch::launch;
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::region::Region;
-use crate::tile::{Cube, Phase, with_register};
+use crate::tile::{Phase, with_register};
 use prims_core::{Result, Rows};
+
+/// The counting cubes that a multiprocessor runs at once.
+const RESIDENT_COUNTERS: usize = 4;
+
+/// The rounds of those cubes into which the first level, and each later one, is cut.
+const STRIPE_WAVES: [usize; 2] = [1, 8];
 
 /// From this length on, two more launches are worth a first digit that is chosen from the keys.
 const GUESS_FROM: usize = 1 << 23;
@@ -21,8 +27,6 @@ const GUESS_FROM: usize = 1 << 23;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Plan {
     pub tile: Shape,
-    /// The cube that counts.
-    pub counter: Cube,
     pub digit_bits: u32,
     /// The longest range that the finish takes.
     pub part_len: u32,
@@ -31,14 +35,8 @@ pub(super) struct Plan {
 impl Plan {
     fn new(tuning: &Tuning, job: Job) -> Self {
         let tile = Shape::tile(tuning, job);
-        let units = knob("CNT_U", 256);
         let part_len = Shape::large(tuning, job).len();
-        Self {
-            tile,
-            counter: tuning.limits.cube(units),
-            digit_bits: digit_bits(tuning, job),
-            part_len,
-        }
+        Self { tile, digit_bits: digit_bits(tuning, job), part_len }
     }
 
     pub fn digits(&self) -> u32 {
@@ -80,9 +78,9 @@ impl Capacity {
         let at_level =
             |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
-        let resident = knob("RES", 4) * tuning.limits.processors;
-        let stripe_tiles = [knob("ST0", 1), knob("ST1", 8)]
-            .map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
+        let resident = RESIDENT_COUNTERS * tuning.limits.processors;
+        let stripe_tiles =
+            STRIPE_WAVES.map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
         // A part's parent block of digits is too long for one, and blocks nest `digit_bits` deep.
         let parts_of = |level| {
             let splits = at_level(level);
@@ -135,8 +133,7 @@ pub(super) struct TopDown<'a> {
 impl<'a> TopDown<'a> {
     pub fn rows(call: &mut Call, sort: &'a Sort, rows: Rows) -> Result<()> {
         let this = Self::new(call, sort, rows.count * rows.len, rows.count, 0)?;
-        let guesses =
-            rows.count == 1 && rows.len >= call.tuning().size(knob("GUESS", GUESS_FROM), 2000);
+        let guesses = rows.count == 1 && rows.len >= call.tuning().size(GUESS_FROM, 2000);
         let (keys, plan) = (&sort.route.from.keys, this.plan.carrying(Cargo::None));
         with_register!(keys.width, W => {
             launch!(call, seed::seed_rows<W>, 1, plan.tile.cube,
@@ -250,12 +247,12 @@ impl<'a> TopDown<'a> {
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
         let plan = self.plan.carrying(Cargo::None);
-        let resident = knob("RES", 4) * call.limits().processors;
+        let resident = RESIDENT_COUNTERS * call.limits().processors;
         for &phase in call.phases() {
             let tasks =
                 if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
             with_register!(keys.width, W => {
-                launch!(call, count::count<W>, tasks.min(knob("CNT_W", 2) * resident), plan.counter,
+                launch!(call, count::count<W>, tasks.min(2 * resident), plan.tile.cube,
                     call.items(keys), call.atomics(&self.lists), self.sort.codec(),
                     self.level(level), self.level(level + 1), self.tables(), flags, plan, phase);
             });
@@ -265,7 +262,7 @@ impl<'a> TopDown<'a> {
     fn scatter(&self, call: &Call, route: &Route, level: u32, flags: u32) {
         let plan = self.plan.carrying(route.cargo());
         // Cubes loop over tiles: a launch with no work must be cheap.
-        let cubes = self.capacity.tiles.min(knob("SC_W", 32) * call.limits().processors);
+        let cubes = self.capacity.tiles.min(32 * call.limits().processors);
         with_register!(route.from.keys.width, W => {
             launch!(call, scatter::scatter<W>, cubes, plan.tile.cube,
                 route.argument(call), call.items(&self.lists), self.sort.codec(),

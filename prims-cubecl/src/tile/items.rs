@@ -6,6 +6,9 @@ use cubecl::prelude::*;
 
 define_size!(pub(crate) ValueWords);
 
+/// How far apart prefetches are.
+const PREFETCH_BYTES: u32 = 64;
+
 /// An element that is only moved: one, two or four words, as [`define_value`] said.
 pub(crate) type Value = Vector<u32, ValueWords>;
 
@@ -64,11 +67,11 @@ impl Items {
     }
 
     /// Starts moving `len` elements to the cache, where the device can be told to.
-    pub fn prefetch(&self, start: u32, len: u32, #[comptime] step: u32, #[comptime] cube: Cube) {
-        if comptime!(cube.ptx && step > 0 && self.form.cell == Cell::Words(1)) {
+    pub fn prefetch(&self, start: u32, len: u32, #[comptime] cube: Cube) {
+        if comptime!(cube.ptx && self.form.cell == Cell::Words(1)) {
             let first = &self.buffer[0];
             let width = comptime!(self.form.width as u32);
-            let stride = comptime!(step / width);
+            let stride = comptime!(PREFETCH_BYTES / width);
             for index in range_stepped(UNIT_POS_X * stride, len, cube.units * stride) {
                 let at = self.skip + start + index;
                 gpu_asm!(
