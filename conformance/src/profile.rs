@@ -1,6 +1,6 @@
 //! Ways to make a GPU plan, so that small inputs reach every path.
 
-use crate::Settings;
+use crate::{Law, Settings};
 use prims::Gpu;
 
 /// How a GPU plans while the laws run.
@@ -35,6 +35,18 @@ impl Profile {
         }
         // SAFETY: the limits are only lowered, save for a plane width that the caller vouches for.
         unsafe { Gpu::from_client(gpu.client()).with_tuning(tuning) }
+    }
+
+    /// Whether a quick run tries this law here. Compiling takes most of the time, so types that
+    /// share their kernels share a profile.
+    pub(crate) fn takes(self, law: &Law) -> bool {
+        match law.name.rsplit('/').next().unwrap_or_default() {
+            "u32" => true,
+            "u8" | "i8" => self == Self::Baseline,
+            "i32" => self == Self::Default,
+            _ if law.takes_cases() => self == Self::Small,
+            _ => self == Self::Default,
+        }
     }
 
     /// Small tiles make short inputs enough.

@@ -18,7 +18,7 @@ pub struct Options {
     #[arg(long)]
     large: bool,
     /// The ways in which a GPU plans, each for every law. Without this, the laws of u32 run as
-    /// default, small and baseline, and the others take one of those in turn.
+    /// default, small and baseline, and each of the others as one of those.
     #[arg(long, value_delimiter = ',')]
     profiles: Vec<Profile>,
     /// Uses plane operations of this width on a driver that has them but does not say so.
@@ -52,12 +52,11 @@ impl Options {
             chosen => chosen,
         };
         let mut trials = Vec::new();
-        for (turn, &profile) in profiles.iter().enumerate() {
+        for &profile in profiles {
             let open = || profile.apply(gpu, self.plane_width);
             let mut laws = self.laws(&open)?;
-            if self.profiles.is_empty() {
-                let mut turns = (0..profiles.len()).cycle();
-                laws.retain(|law| turns.next() == Some(turn) || law.name.ends_with("/u32"));
+            if self.profiles.is_empty() && profiles.len() > 1 {
+                laws.retain(|law| profile.takes(law));
             }
             if self.cases.is_none() {
                 laws.extend(device::laws(&open, profile, self.large));
