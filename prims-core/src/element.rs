@@ -28,6 +28,7 @@ pub enum ElementType {
 
 impl ElementType {
     /// The size of one element.
+    #[inline]
     pub const fn bytes(self) -> usize {
         match self {
             Self::U8 | Self::I8 => 1,
@@ -38,21 +39,25 @@ impl ElementType {
     }
 
     /// The number of bits in one element.
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.bytes() as u32 * 8
     }
 
     /// Whether this is a float type.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
 
     /// Whether this is an unsigned integer type.
+    #[inline]
     pub const fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
     /// The type of [`Element::Wide`].
+    #[inline]
     pub const fn wide(self) -> Self {
         match self {
             Self::U8 | Self::U16 => Self::U32,
@@ -63,17 +68,20 @@ impl ElementType {
     }
 
     /// The pattern with every bit set.
+    #[inline]
     pub const fn all_bits(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// The pattern with the top bit set.
+    #[inline]
     pub const fn top_bit(self) -> u64 {
         1 << (self.bits() - 1)
     }
 
     /// The bits to flip in a pattern whose top bit is clear, and in one whose top bit is set, so
     /// that patterns compare as unsigned integers in the order of their values.
+    #[inline]
     pub const fn order_flips(self) -> (u64, u64) {
         if self.is_unsigned() {
             (0, 0)
