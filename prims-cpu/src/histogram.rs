@@ -1,4 +1,4 @@
-//! Each thread counts into bins of its own, and those are summed.
+//! Each task counts into bins of its own, and those are summed.
 
 use crate::{Cpu, TASK_LEN};
 use prims_core::{
@@ -37,8 +37,10 @@ impl<T: Element> Histogram<T> for Cpu {
 fn count_group<T: Element>(samples: &[T], bins: &Bins<T>, shape: &HistogramShape) -> Vec<u64> {
     let rows = shape.rows;
     let pixels = rows.len / shape.channels * if shape.batch { 1 } else { rows.count };
-    // A task of fewer samples than bins would spend its time on its counts.
-    let tasks = (pixels / TASK_LEN.max(shape.group_len())).clamp(1, rayon::current_num_threads());
+    // Spare tasks let a fast thread relieve a slow one, but each has counts to clear and to sum.
+    let per_thread = if shape.group_len() <= TASK_LEN { 16 } else { 1 };
+    let tasks = (pixels / TASK_LEN.max(shape.group_len()))
+        .clamp(1, per_thread * rayon::current_num_threads());
     let count_share = |task: usize| {
         let mut counts = vec![0; shape.group_len()];
         let share = pixels.div_ceil(tasks) * shape.channels;
@@ -109,13 +111,16 @@ fn tally<T: Element>(
     counts: &mut [u64],
     bin_of: impl Fn(T::Wide) -> Option<u64>,
 ) {
-    let add = |sample: &T| {
+    let mut add = |sample: &T| {
         if let Some(bin) = bin_of(sample.widen()).filter(|&bin| bin < counts.len() as u64) {
             counts[bin as usize] += 1;
         }
     };
     if step == 1 {
-        samples.iter().for_each(add);
+        // Copying a batch first keeps its loads ahead of the stores to unknown places.
+        let (batches, rest) = samples.as_chunks::<8>();
+        batches.iter().for_each(|&batch| batch.iter().for_each(&mut add));
+        rest.iter().for_each(add);
     } else {
         samples.iter().step_by(step).for_each(add);
     }

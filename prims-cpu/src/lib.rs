@@ -21,6 +21,7 @@ mod histogram;
 mod memory;
 mod radix;
 mod scan;
+mod scratch;
 mod sort;
 mod trie;
 

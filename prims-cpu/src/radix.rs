@@ -75,9 +75,26 @@ fn sort_part<const K: usize, const R: usize>(
     }
 }
 
-fn count<T>(records: &[T], digit: impl Fn(&T) -> usize) -> Counts {
+/// Visits each record with its digit. A batch is read before any visit writes, so that the processor
+/// need not order those loads behind stores to unknown places.
+#[inline(always)]
+fn for_each_digit<T: Copy>(
+    records: &[T],
+    digit: impl Fn(&T) -> usize,
+    mut visit: impl FnMut(T, usize),
+) {
+    let (batches, rest) = records.as_chunks::<8>();
+    for batch in batches {
+        for (record, digit) in batch.each_ref().map(|record| (*record, digit(record))) {
+            visit(record, digit);
+        }
+    }
+    rest.iter().for_each(|record| visit(*record, digit(record)));
+}
+
+fn count<T: Copy>(records: &[T], digit: impl Fn(&T) -> usize) -> Counts {
     let mut counts = [0; DIGITS];
-    records.iter().for_each(|record| counts[digit(record)] += 1);
+    for_each_digit(records, digit, |_, digit| counts[digit] += 1);
     counts
 }
 
@@ -103,9 +120,9 @@ fn split<const K: usize, const R: usize>(
     }
     pieces.zip(runs).for_each(|(piece, mut runs)| {
         let runs = &mut runs[..DIGITS];
-        for &record in piece {
-            *runs[digit(&record)].next().expect("the digits were counted") = record;
-        }
+        for_each_digit(piece, digit, |record, digit| {
+            *runs[digit].next().expect("the digits were counted") = record;
+        });
     });
 
     let lens = (0..DIGITS).map(|digit| counts.iter().map(|counts| counts[digit]).sum());
@@ -146,11 +163,11 @@ fn sort_in_cache<'a, const K: usize, const R: usize>(
 fn scatter<T: Copy>(from: &[T], to: &mut [T], digit: impl Fn(&T) -> usize + Copy) {
     let mut next = count(from, digit);
     next.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
-    for record in from {
-        let next = &mut next[digit(record)];
-        let place = core::mem::replace(next, *next + 1);
-        to[place] = *record;
-    }
+    for_each_digit(from, digit, |record, digit| {
+        let place = next[digit];
+        next[digit] += 1;
+        to[place] = record;
+    });
 }
 
 /// Splits off the first `len` items.

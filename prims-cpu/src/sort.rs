@@ -1,11 +1,12 @@
 //! Brings every form of sort down to records of bytes, so that few radix sorts are compiled.
 
 use crate::radix::{self, Mask, take};
+use crate::scratch::with_scratch;
 use crate::{Cpu, TASK_LEN};
 use bytemuck::{cast_slice, cast_slice_mut};
 use core::ops::Range;
 use prims_core::{
-    Backend, Element, ElementType, Error, InOut, Item, Order, RadixSort, Result, Segments, Values,
+    Element, ElementType, Error, InOut, Item, Order, RadixSort, Result, Segments, Values,
     check_sort,
 };
 use rayon::prelude::*;
@@ -157,14 +158,13 @@ fn sort(keys: Column, values: Column, ranges: &[Range<usize>], encoding: Encodin
     }
     let sort_segment = by_widths!(1, 2, 4, 8);
     let per_item = if values.width == 0 { keys.width } else { 2 * (keys.width + values.width) };
-    let mut scratch = Cpu.alloc::<u8>(per_item * ranges.iter().map(Range::len).sum::<usize>())?;
-    let mut rest = &mut scratch[..];
-    let scratch: Vec<_> =
-        ranges.iter().map(|range| take(&mut rest, per_item * range.len())).collect();
-    (keys.fill(ranges), values.fill(ranges), scratch)
-        .into_par_iter()
-        .for_each(|(keys, values, scratch)| sort_segment(keys, values, scratch, encoding));
-    Ok(())
+    with_scratch(per_item * ranges.iter().map(Range::len).sum::<usize>(), |mut rest| {
+        let scratch: Vec<_> =
+            ranges.iter().map(|range| take(&mut rest, per_item * range.len())).collect();
+        (keys.fill(ranges), values.fill(ranges), scratch)
+            .into_par_iter()
+            .for_each(|(keys, values, scratch)| sort_segment(keys, values, scratch, encoding));
+    })
 }
 
 fn sort_keys<const K: usize>(
