@@ -17,7 +17,7 @@ const CHUNK_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Words {
-    /// Whatever lies between white space, as it is written. UTF-8 words stay whole.
+    /// Whatever lies between ASCII white space, as it is written. UTF-8 words stay whole.
     Tokens,
     /// Runs of ASCII letters, in lower case. Any other character splits a word.
     Ascii,
