@@ -23,6 +23,8 @@ pub(crate) struct State {
     written: HashMap<usize, Weak<Handle>>,
     /// A word that the device sets if a sort's offsets were invalid.
     pub offsets_verdict: Option<Region>,
+    /// The state of the generator behind [`Tuning::dirty_scratch`].
+    junk: u32,
 }
 
 /// Memory that makes small calls cheap. A failure may spoil it, so a failure drops it.
@@ -95,13 +97,19 @@ impl<'a> Call<'a> {
             Region { len, width, ..slots[slot].insert(kept).clone() }
         };
         if self.tuning().dirty_scratch {
-            fill::words(
-                self,
-                &Region { len: bytes.div_ceil(4), width: 4, ..region.clone() },
-                !0x5a,
-            );
+            let words = Region { len: bytes.div_ceil(4), width: 4, ..region.clone() };
+            let junk = self.next_junk();
+            fill::words(self, &words, junk);
         }
         Ok(region)
+    }
+
+    /// Junk does harm where it passes for a marker, a small index or a key, so it is each in turn.
+    fn next_junk(&mut self) -> u32 {
+        let random = self.state.junk.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        self.state.junk = random;
+        [u32::MAX, u32::MAX, u32::MAX - 90, 0, 1, random >> 24, 1 << 31, random]
+            [random as usize >> 29]
     }
 
     /// A region for an argument that the kernel does not use.

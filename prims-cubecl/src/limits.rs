@@ -131,7 +131,7 @@ pub struct Tuning {
     pub histogram: Option<HistogramMethod>,
     /// Every third tile of a scan keeps its total to itself, as if it were never scheduled.
     pub silent_tiles: bool,
-    /// Fills scratch memory with junk before each use.
+    /// Fills scratch memory with varying junk before each use.
     pub dirty_scratch: bool,
 }
 

@@ -54,7 +54,9 @@ impl Source {
         let mut window = 0u32;
         if comptime!(!plan.first) {
             let added = self.bits - self.earlier_bits;
-            window = self.buckets.get::<u32>(base + min(first, last)) >> added << added;
+            // Past the row's entries lies junk, whose window could hold the group of `NONE`.
+            let leader = self.buckets.get::<u32>(base + min(first, last));
+            window = select(first < fact, leader >> added << added, 0u32);
         }
         (row, window)
     }
