@@ -104,7 +104,7 @@ impl<'a> Call<'a> {
         Ok(region)
     }
 
-    /// Junk does harm where it passes for a marker, a small index or a key, so it is each in turn.
+    /// Junk does harm where it passes for a marker, a small index or a key, so it may be any of them.
     fn next_junk(&mut self) -> u32 {
         let random = self.state.junk.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         self.state.junk = random;
