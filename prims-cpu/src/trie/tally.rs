@@ -21,11 +21,15 @@ pub fn tally<'a, S: Symbol>(text: &'a [S], alphabet: &Alphabet<S>) -> Result<Vec
     };
     let tally_share = |start: usize| {
         let from = if start == 0 { 0 } else { next_gap(start) };
-        let mut counts = HashMap::new();
-        for_each_word(&text[from..next_gap(start + share)], is_gap, |word| {
-            *counts.entry(word).or_insert(0) += 1;
+        let (mut short, mut long) = (HashMap::new(), HashMap::new());
+        for_each_word(&text[from..next_gap(start + share)], is_gap, |at, len| {
+            let word = &text[from + at..][..len];
+            match packed(&text[from + at..], len) {
+                Some(key) => short.entry(key).or_insert((word, 0)).1 += 1,
+                None => *long.entry(word).or_insert(0) += 1,
+            }
         });
-        counts
+        short.into_values().chain(long)
     };
     let starts = (0..text.len()).into_par_iter().step_by(share);
     let words: Vec<(&[S], u64)> = starts.flat_map_iter(tally_share).collect();
@@ -35,12 +39,16 @@ pub fn tally<'a, S: Symbol>(text: &'a [S], alphabet: &Alphabet<S>) -> Result<Vec
     Ok(words)
 }
 
-/// Finds the borders of words 64 elements at a time: a branch on each element is often mispredicted.
-fn for_each_word<'a, S>(
-    text: &'a [S],
-    is_gap: impl Fn(&S) -> bool,
-    mut found: impl FnMut(&'a [S]),
-) {
+/// The first `len` elements of `rest` as one number, if they fit: that hashes and compares faster.
+fn packed<S: Symbol>(rest: &[S], len: usize) -> Option<u128> {
+    let bits = 8 * len * size_of::<S>();
+    let bytes = bytemuck::cast_slice(rest).first_chunk().filter(|_| bits < 128)?;
+    Some(u128::from_le_bytes(*bytes) & ((1 << bits) - 1) | 1 << bits)
+}
+
+/// Gives each word's start and length. Borders are found 64 elements at a time: a branch on each
+/// element is often mispredicted.
+fn for_each_word<S>(text: &[S], is_gap: impl Fn(&S) -> bool, mut found: impl FnMut(usize, usize)) {
     let (mut start, mut inside) = (0, false);
     for (block, elements) in text.chunks(64).enumerate() {
         let letters = elements
@@ -51,13 +59,13 @@ fn for_each_word<'a, S>(
         while borders != 0 {
             let at = 64 * block + borders.trailing_zeros() as usize;
             if inside {
-                found(&text[start..at]);
+                found(start, at - start);
             }
             (start, inside) = (at, !inside);
             borders &= borders - 1;
         }
     }
     if inside {
-        found(&text[start..]);
+        found(start, text.len() - start);
     }
 }
