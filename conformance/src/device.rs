@@ -111,9 +111,11 @@ fn usage(gpu: &Gpu) -> prims::Result<cubecl::MemoryUsage> {
     gpu.wait().map(|()| gpu.client().memory_report(cubecl::MemoryScope::CurrentStream).usage())
 }
 
-/// Ten thousand random calls, over which memory stays flat.
+/// Ten thousand random cases of every primitive, over which memory stays flat. With more types than
+/// one, compiling would take most of the time.
 fn soak(gpu: &Gpu) -> Result<()> {
-    let (laws, rng) = (properties(&|| gpu.clone()), &mut Rng::with_seed(10));
+    let (mut laws, rng) = (properties(&|| gpu.clone()), &mut Rng::with_seed(10));
+    laws.retain(|law| law.name.ends_with("/u32") && !law.name.contains("value-widths"));
     let mut in_use = Vec::new();
     for _ in 0..10 {
         for _ in 0..1000 {

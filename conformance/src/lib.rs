@@ -21,6 +21,7 @@ mod operators;
 mod profile;
 mod runner;
 mod suite;
+mod text;
 
 pub use case::Settings;
 pub use operators::{Above, Blend, Conforming, Quotient, Rises};

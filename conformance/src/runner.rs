@@ -1,6 +1,6 @@
 //! The command line, and laws as tests.
 
-use crate::{Conforming, Law, Profile, Settings, device, known, large, laws};
+use crate::{Conforming, Law, Profile, Settings, device, known, large, laws, text};
 use anyhow::{Context, Result};
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -14,6 +14,9 @@ pub struct Options {
     /// Runs only the known answers in this file, which has a JSON object on each line.
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
+    /// Only fills a trie from this text, 100 times from its usual size and from its smallest.
+    #[arg(long, value_name = "FILE")]
+    text: Option<PathBuf>,
     /// Runs only the tests of billions of elements, and the soak. They need 40 GiB of memory.
     #[arg(long)]
     large: bool,
@@ -47,7 +50,7 @@ impl Options {
         eprintln!("{name}");
         let runtime = name.split(' ').next().unwrap_or_default();
         let profiles = match &self.profiles[..] {
-            [] if self.large || self.cases.is_some() => &[Profile::Default],
+            [] if self.large || self.reads_file() => &[Profile::Default],
             [] => &[Profile::Default, Profile::Small, Profile::Baseline][..],
             chosen => chosen,
         };
@@ -58,7 +61,7 @@ impl Options {
             if self.profiles.is_empty() && profiles.len() > 1 {
                 laws.retain(|law| profile.takes(law));
             }
-            if self.cases.is_none() {
+            if !self.reads_file() {
                 laws.extend(device::laws(&open, profile, self.large));
             }
             trials.extend(self.trials_of(
@@ -84,7 +87,15 @@ impl Options {
         conclusion.exit_code()
     }
 
+    fn reads_file(&self) -> bool {
+        self.cases.is_some() || self.text.is_some()
+    }
+
     fn laws<B: Conforming>(&self, open: &dyn Fn() -> B) -> Result<Vec<Law>> {
+        if let Some(path) = &self.text {
+            let text = std::fs::read(path).with_context(|| path.display().to_string())?;
+            return Ok(text::laws(open, &text));
+        }
         match &self.cases {
             Some(path) => std::fs::read_to_string(path)
                 .map_err(Into::into)
