@@ -20,10 +20,7 @@ fn peer<'a, S: 'a>(
         call(black_box(state));
         Ok(())
     };
-    let mut workload =
-        Workload::new(id, usize::MAX, move || job(prepare(), call, |_| Ok(Vec::new())));
-    workload.who = who;
-    workload
+    Workload::new(id, usize::MAX, move || job(prepare(), call, |_| Ok(Vec::new()))).by(who)
 }
 
 /// Like our rows, a sort leaves its input as it is.
@@ -74,7 +71,7 @@ pub fn cpu_peers(text: &[u8]) -> Vec<Workload<'_>> {
     for bits in [16, 20, 24, 28] {
         let (id, len) = (|family| format!("{family}/2^{bits}"), 1 << bits);
         let pairs = move || twice(generate(len, |i| (uniform::<u32>(i), i as u32)));
-        let samples = move || generate(len, |i| if i % 4 == 0 { 1 } else { mix(i) as u32 & 255 });
+        let samples = move || generate(len, quarter_hot);
         list.extend([
             peer(
                 "rdst",

@@ -28,6 +28,11 @@ pub fn bell(i: u64) -> f32 {
     unit(4 * i) + unit(4 * i + 1) + unit(4 * i + 2) + unit(4 * i + 3) - 2.0
 }
 
+/// A quarter are 1, and the others uniform below 256.
+pub fn quarter_hot(i: u64) -> u32 {
+    if i.is_multiple_of(4) { 1 } else { mix(i) as u32 & 255 }
+}
+
 /// Roughly Zipf below 2^20: each power of two is as likely as another.
 pub fn zipf(i: u64) -> u32 {
     let bit = 1 << (mix(2 * i) % 20);

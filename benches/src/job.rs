@@ -9,10 +9,19 @@ pub trait Job {
     fn call(&mut self) -> Result<()>;
 
     /// Restores what a call spoils, outside the timing.
-    fn reset(&mut self) -> Result<()>;
+    fn reset(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Waits for the calls, if they are not queued on the backend.
+    fn wait(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     /// The result of the calls so far, in a form that is the same on every backend.
-    fn output(&self) -> Result<Vec<u8>>;
+    fn output(&self) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
 }
 
 type Prepare<'a> = Box<dyn Fn() -> Result<Box<dyn Job + 'a>> + 'a>;
@@ -43,6 +52,11 @@ impl<'a> Workload<'a> {
         Self { calls: 1, ..self }
     }
 
+    /// The same work, by a peer.
+    pub(crate) fn by(self, who: &'static str) -> Self {
+        Self { who, ..self }
+    }
+
     /// Makes the inputs.
     pub fn prepare(&self) -> Result<Box<dyn Job + 'a>> {
         (self.prepare)()
@@ -54,6 +68,7 @@ impl<'a> Workload<'a> {
         backend.wait()?;
         let start = Instant::now();
         (0..self.calls).try_for_each(|_| job.call())?;
+        job.wait()?;
         backend.wait()?;
         Ok(start.elapsed() / self.calls)
     }

@@ -4,8 +4,12 @@
 mod cpu_peers;
 mod data;
 mod job;
+#[cfg(feature = "wgpu")]
+mod wgpu_peers;
 mod workloads;
 
 pub use cpu_peers::cpu_peers;
 pub use job::{Job, Workload};
+#[cfg(feature = "wgpu")]
+pub use wgpu_peers::wgpu_peers;
 pub use workloads::workloads;

@@ -42,7 +42,6 @@ fn squared_edges(bins: usize) -> Result<Bins<f32>> {
 }
 
 pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
-    let quarter_hot = |i| if i % 4 == 0 { 1 } else { mix(i) as u32 & 255 };
     let bytes = || Bins::<u8>::even(0..256, 256);
     let rgb = Form {
         layout: Layout::flat().channels(&[true, true, true, false]),
