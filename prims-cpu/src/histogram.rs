@@ -92,14 +92,23 @@ fn count<T: Element>(samples: &[T], step: usize, rule: &BinRule<T::Wide>, counts
             let last = counts.len() - 1;
             let (low, high) = (edges[0], edges[last + 1]);
             let scale = bins as f64 / (high.as_f64() - low.as_f64());
-            tally(samples, step, counts, |x| {
+            let bin_of = |x: T::Wide| {
                 let guess = (((x.as_f64() - low.as_f64()) * scale) as u32 as usize).min(last);
                 if edges[guess] <= x && x < edges[guess + 1] {
-                    return Some(guess as u64);
+                    return Some(guess as u32);
                 }
                 let inside = low <= x && (x < high || (closed && x == high));
-                inside.then(|| edges[1..=last].partition_point(|&edge| edge <= x) as u64)
-            });
+                inside.then(|| edges[1..=last].partition_point(|&edge| edge <= x) as u32)
+            };
+            // Loads of edges would wait for the stores to counts, so a block's bins are found first.
+            let mut found = [0; 256];
+            for block in samples.chunks(found.len() * step) {
+                let found = &mut found[..block.len().div_ceil(step)];
+                for (index, bin) in found.iter_mut().enumerate() {
+                    *bin = bin_of(block[index * step].widen()).unwrap_or(u32::MAX);
+                }
+                tally::<u32>(found, 1, counts, |bin| Some(bin.into()));
+            }
         }
     }
 }
