@@ -76,4 +76,10 @@ impl AllocationController for Lent {
         // SAFETY: the loan keeps the memory borrowed for as long as this lives.
         Ok(unsafe { &*self.memory })
     }
+
+    unsafe fn copy_into(&self, staging: &mut [u8]) {
+        // SAFETY: as above, and all the bytes are initialised.
+        let data = unsafe { &*(self.memory as *const [u8]) };
+        crate::host_copy::copy(&data[..staging.len()], staging);
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::call::Call;
 use crate::region::Region;
-use crate::{Gpu, GpuBuffer, GpuView, GpuViewMut, fill, loan};
+use crate::{Gpu, GpuBuffer, GpuView, GpuViewMut, fill, host_copy, loan};
 use core::ops::Range;
 use cubecl::bytes::Bytes;
 use cubecl::future::block_on;
@@ -10,8 +10,9 @@ use cubecl::server::ServerError;
 use prims_core::{Backend, Element, Error, Item, Result, Slice, check_len};
 
 /// Transfers go in pieces, so that CubeCL reuses its pinned staging and copies overlap.
-const WRITE_PIECE: usize = 2 << 20;
-const READ_PIECE: usize = 8 << 20;
+fn piece_bytes() -> usize {
+    crate::limits::knob("PIECE", 16 << 20)
+}
 
 impl Backend for Gpu {
     type Buffer<T: Item> = GpuBuffer<T>;
@@ -117,8 +118,8 @@ impl Call<'_> {
             self.write(&word, &staged)?;
             fill::copy(self, &staged.part(0..edge.len()), &to.with_width(1).part(edge));
         }
-        let places = (to.offset + start..).step_by(WRITE_PIECE);
-        let pieces = places.zip(data[start..end].chunks(WRITE_PIECE));
+        let places = (to.offset + start..).step_by(piece_bytes());
+        let pieces = places.zip(data[start..end].chunks(piece_bytes()));
         let pieces = pieces.map(|(at, piece)| (to.trimmed(at..at + piece.len()), piece));
         loan::write_all(&self.gpu.client, pieces);
         Ok(())
@@ -134,14 +135,14 @@ impl Call<'_> {
     pub fn read(&mut self, from: &Region, data: &mut [u8]) -> Result<()> {
         let (gpu, from) = (self.gpu, from.with_width(1));
         let mut requests = (0..data.len())
-            .step_by(READ_PIECE)
-            .map(|at| gpu.request(&from.part(at..from.len.min(at + READ_PIECE))))
+            .step_by(piece_bytes())
+            .map(|at| gpu.request(&from.part(at..from.len.min(at + piece_bytes()))))
             .peekable();
-        for piece in data.chunks_mut(READ_PIECE) {
+        for piece in data.chunks_mut(piece_bytes()) {
             let request = requests.next().expect("there is a request for each piece");
             // The next piece crosses the bus while this one is copied.
             requests.peek();
-            piece.copy_from_slice(block_on(request).map_err(|error| self.failed(&error))?.bytes());
+            host_copy::copy(block_on(request).map_err(|error| self.failed(&error))?.bytes(), piece);
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ impl Gpu {
         &self,
         sort: impl Fn(&mut crate::GpuBuffer<K>) -> Result<()>,
     ) -> Result<()> {
-        [2, 1 << 13, 1 << 19].into_iter().try_for_each(|len| sort(&mut self.alloc(len)?))?;
+        [2, 1 << 13, 1 << 18].into_iter().try_for_each(|len| sort(&mut self.alloc(len)?))?;
         self.wait()
     }
 }

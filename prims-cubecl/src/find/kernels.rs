@@ -158,8 +158,13 @@ impl<W: Register> Screen<W> {
         }
         let words = comptime!(plan.filter_words());
         let mut filter = Shared::<[u32]>::new_slice(comptime!(words.max(1) as usize));
-        for word in range_stepped(UNIT_POS_X, words.runtime(), plan.cube.units.runtime()) {
-            filter[word as usize] = set.lookup.get::<u32>(word);
+        // Unrolled, so that the loads overlap.
+        #[unroll(words <= 32 * plan.cube.units)]
+        for round in 0..comptime!(words.div_ceil(plan.cube.units)) {
+            let word = round * plan.cube.units + UNIT_POS_X;
+            if comptime!(words >= plan.cube.units).runtime() || word < words {
+                filter[word as usize] = set.lookup.get::<u32>(word);
+            }
         }
         Screen::<W> { keys, filter }
     }

@@ -1,5 +1,6 @@
 //! Placing a sample in its bin, by the numbers that `rule` prepared.
 
+use super::guess::{Guess, mantissa_base};
 use super::plan::Plan;
 use super::rule::Kind;
 use crate::tile::*;
@@ -49,7 +50,11 @@ impl<W: Register> Binning<W> {
                 let bin = u32::cast_from(offset) - multiple + self.shift;
                 min(bin, bin - self.bins)
             }
-            Kind::Guess => select(counted, self.guess(wide, offset), DROPPED),
+            Kind::Guess(Guess::Mantissa) => self.by_mantissa(wide, offset, plan),
+            Kind::Guess(Guess::Table) => select(counted, self.by_table(wide, offset), DROPPED),
+            Kind::Guess(Guess::Steps) => {
+                select(counted, self.by_steps(wide, offset, plan), DROPPED)
+            }
             Kind::Search => {
                 select(counted, self.search(min(offset, self.reach), near, plan), DROPPED)
             }
@@ -62,15 +67,51 @@ impl<W: Register> Binning<W> {
         offset * self.whole + high_product::<W>(offset, self.fraction_high) + W::cast_from(carry)
     }
 
-    fn guess(&self, wide: W, offset: W) -> u32 {
-        let origin = W::Float::reinterpret(self.whole);
-        let scale = W::Float::reinterpret(self.fraction_high);
-        let margin = W::Float::reinterpret(self.fraction_low);
-        let place = (W::Float::reinterpret(wide) - origin) * scale;
+    /// The place of a float among the bins, by arithmetic that may be a little off.
+    fn place(&self, wide: W) -> W::Float {
+        let (origin, scale) =
+            (W::Float::reinterpret(self.whole), W::Float::reinterpret(self.fraction_high));
+        (W::Float::reinterpret(wide) - origin) * scale
+    }
+
+    /// Adding a large number leaves the place in the mantissa, with `shift` bits of fraction.
+    fn by_mantissa(&self, wide: W, offset: W, #[comptime] plan: Plan) -> u32 {
+        let (base, shift) =
+            (constant::<W>(comptime!(mantissa_base(W::WIDE))), W::cast_from(self.shift));
+        let fixed =
+            W::reinterpret(self.place(wide) + W::Float::reinterpret(self.fraction_low)) - base;
+        let (near, counted) = (fixed >> shift, offset <= self.reach);
+        let mut bin = select(near < W::cast_from(self.bins), u32::cast_from(near), DROPPED);
+        if fixed & ((W::new(1) << shift) - W::new(1)) <= (self.fraction_low - base) * W::new(2) {
+            bin = min(bin, self.bins - 1);
+            bin = select(counted, bin - u32::cast_from(offset < self.table.get::<W>(bin)), DROPPED);
+        }
+        if comptime!(plan.cube.keeps_infinities()) { bin } else { select(counted, bin, DROPPED) }
+    }
+
+    fn by_table(&self, wide: W, offset: W) -> u32 {
+        let (place, margin) = (self.place(wide), W::Float::reinterpret(self.fraction_low));
         let bin = min(u32::cast_from(i32::cast_from(place + margin)), self.bins - 1);
-        // Samples far from an edge all read the first, which none is below.
-        let doubted = select(place - W::Float::cast_from(bin) <= margin, bin, 0u32);
-        bin - u32::cast_from(offset < self.table.get::<W>(doubted))
+        // With no branch, loads overlap. Most read the first edge, which no sample is below.
+        let close = place - W::Float::cast_from(bin) <= margin;
+        bin - u32::cast_from(offset < self.table.get::<W>(select(close, bin, 0u32)))
+    }
+
+    fn by_steps(&self, wide: W, offset: W, #[comptime] plan: Plan) -> u32 {
+        let (origin, step) =
+            (W::Float::reinterpret(self.whole), W::Float::reinterpret(self.fraction_low));
+        let nearest = i32::cast_from(self.place(wide) + W::Float::new(0.5f32));
+        let bin = min(u32::cast_from(nearest), self.bins - 1);
+        let edge = W::reinterpret(origin + W::Float::cast_from(bin) * step);
+        // An edge at zero starts at -0.
+        let lowest = select(
+            edge == W::new(0),
+            constant::<W>(comptime!(plan.element.wide().top_bit())),
+            edge,
+        );
+        bin - u32::cast_from(
+            offset < ordered::<W>(lowest, comptime!(plan.element.wide())) - self.low,
+        )
     }
 
     fn search(&self, offset: W, near: &Shared<[W]>, #[comptime] plan: Plan) -> u32 {

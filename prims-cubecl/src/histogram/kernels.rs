@@ -127,7 +127,10 @@ fn count_chunks<W: Register>(
     #[unroll]
     for round in 0..plan.chunks {
         let (chunk, column) = (chunks[round], columns[round]);
-        if column < work.row_len && column + lanes <= work.row_len {
+        let whole = column < work.row_len && column + lanes <= work.row_len;
+        if whole && is_one_byte(chunk, plan) {
+            tally.count_bytes(element::<u32>(chunk, 0usize, width), lanes.runtime(), plan);
+        } else if whole {
             #[unroll]
             for lane in 0..comptime!(lanes as usize) {
                 let place = column + comptime!(lane as u32 % plan.channels);
@@ -154,6 +157,18 @@ fn count_chunks<W: Register>(
             }
         }
     }
+}
+
+/// Whether a chunk repeats one byte that is counted by value, so that one atomic can stand for 16.
+#[cube]
+fn is_one_byte(chunk: Chunk, #[comptime] plan: Plan) -> bool {
+    let repeated = (chunk.extract(0usize) & 0xff) * 0x0101_0101;
+    let mut differing = 0u32;
+    #[unroll]
+    for word in 0..4usize {
+        differing |= chunk.extract(word) ^ repeated;
+    }
+    if comptime!(plan.by_value && plan.channels == 1) { differing == 0 } else { false.runtime() }
 }
 
 /// A sample's place among the counts of its group: by counted channel, and then by bin.
@@ -215,6 +230,10 @@ impl Tally {
         } else {
             self.bins.bump_below(slot - self.start, self.len, copy, plan.copies);
         }
+    }
+
+    fn count_bytes(&self, byte: u32, count: u32, #[comptime] plan: Plan) {
+        self.bins.add(byte * plan.copies + UNIT_POS_X % plan.copies, count);
     }
 
     fn flush<W: Register>(

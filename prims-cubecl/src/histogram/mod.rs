@@ -1,6 +1,7 @@
 //! Histogram. Cubes count into 32-bit totals, which are then published as the caller's counts.
 
 mod binning;
+mod guess;
 mod kernels;
 mod plan;
 mod rule;

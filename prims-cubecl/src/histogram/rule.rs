@@ -1,5 +1,6 @@
 //! Turning bins into the numbers and tables that a kernel needs to place a sample exactly.
 
+use super::guess::Guess;
 use crate::call::Call;
 use crate::region::Region;
 use core::any::Any;
@@ -22,8 +23,8 @@ pub(super) enum Kind {
     Scale,
     /// The remainder after a quotient by `ratio`, plus `shift`.
     Modulo,
-    /// Even float bins: arithmetic, and one comparison for a sample close to an edge.
-    Guess,
+    /// Even float bins: arithmetic, and at most one comparison with an edge.
+    Guess(Guess),
     /// A search among the few edges that the guide leaves.
     Search,
 }
@@ -36,8 +37,7 @@ pub(crate) struct Rule {
     /// The greatest offset counted.
     pub(super) reach: u64,
     pub(super) shift: u32,
-    /// A whole part and two registers of fraction; or for a guess, the float patterns of the
-    /// origin, the scale and the margin.
+    /// A whole part and two registers of fraction; or the floats of a [`Guess`].
     pub(super) ratio: [u64; 3],
     /// The offset of each edge, and then the guide.
     pub(super) table: Option<Region>,
@@ -101,11 +101,13 @@ impl Rule {
         let (bins, low) = (edges.len() - 1, lowest(edges[0]));
         let reach = if closed { highest(edges[bins]) } else { lowest(edges[bins]) - 1 } - low;
         let mut table: Vec<u64> = edges[..bins].iter().map(|&edge| lowest(edge) - low).collect();
-        let mut rule = Self::new(Kind::Guess, bins, low, reach);
-        if let Some(ratio) = even.then(|| guess(edges)).flatten() {
-            rule.ratio = ratio;
+        let mut rule = Self::new(Kind::Search, bins, low, reach);
+        if let Some((guess, ratio, shift)) = even.then(|| Guess::for_edges(edges)).flatten() {
+            rule = Self { kind: Kind::Guess(guess), ratio, shift, ..rule };
+            if guess == Guess::Steps {
+                return Ok(rule);
+            }
         } else {
-            rule.kind = Kind::Search;
             rule.shift =
                 (u64::BITS - reach.leading_zeros()).saturating_sub(guide_cells(bins).ilog2());
             table.extend(guide(&table, rule.shift));
@@ -124,25 +126,6 @@ fn fixed_point(numerator: u128, denominator: u128, bits: u32) -> [u64; 3] {
     let high = (numerator % denominator) << bits;
     let low = (high % denominator) << bits;
     [numerator / denominator, high / denominator, low.div_ceil(denominator)].map(|part| part as u64)
-}
-
-/// The origin, scale and margin with which `(x - origin) * scale`, however a device rounds, fuses or
-/// flushes it, is within the margin of the number of each edge. None if that is half a bin or more.
-fn guess<W: Element>(edges: &[W]) -> Option<[u64; 3]> {
-    let (epsilon, tiny, huge) = match size_of::<W>() {
-        8 => (f64::EPSILON, f64::MIN_POSITIVE, f64::MAX),
-        _ => (f32::EPSILON.into(), f32::MIN_POSITIVE.into(), f32::MAX.into()),
-    };
-    let bins = (edges.len() - 1) as f64;
-    let (low, high) = (edges[0].as_f64(), edges[edges.len() - 1].as_f64());
-    let scale = W::nearest(bins / (high - low)).as_f64();
-    let error = |(index, edge): (usize, &W)| ((edge.as_f64() - low) * scale - index as f64).abs();
-    let rounding = epsilon * (bins + low.abs().max(high.abs()) * scale);
-    let margin = edges.iter().enumerate().map(error).fold(0.0, f64::max)
-        + 2.0 * rounding
-        + 4.0 * tiny * scale;
-    let in_range = high - low < huge / 2.0 && (tiny..huge).contains(&scale);
-    (in_range && margin < 0.45).then(|| [low, scale, margin].map(|x| W::nearest(x).pattern()))
 }
 
 /// For each cell of offsets: its first bin, and from bit 24 up, how many halvings find any other.

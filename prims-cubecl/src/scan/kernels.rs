@@ -44,6 +44,10 @@ pub(super) fn scan<W: Register>(
     for round in 0..plan.chunks {
         chunks[round] = load(input, first + comptime!(round as u32 * units), shift, plan);
     }
+    if comptime!(plan.ahead > 0) {
+        let len = comptime!(plan.tile_chunks() as u32);
+        input.prefetch((tile + plan.ahead) * len, len.runtime(), plan.cube);
+    }
 
     // Chunks are dealt to the units in turn, so their sums change hands to be scanned in order.
     let mut sums = Shared::<[W]>::new_slice(comptime!(plan.tile_chunks() / 32 * 33));
@@ -104,14 +108,15 @@ fn look_back<W: Register>(
     epoch: u32,
     #[comptime] plan: Plan,
 ) -> W {
-    let units = plan.cube.units;
+    let units = comptime!(plan.cube.units.min(plan.polled));
     // Twice the nearness of the nearest tile that ends the window, plus one if it is late.
     let stop = Counters::new(1u32, plan.cube);
     let (mut sum, mut unsummed, mut patience) = (W::new(0), tile, POLLS.runtime());
     while unsummed > 0 {
         stop.fill(0u32);
         sync_cube();
-        let (distance, nearness) = (UNIT_POS_X, units - UNIT_POS_X);
+        let (distance, nearness) =
+            (select(UNIT_POS_X < units, UNIT_POS_X, NONE), units - UNIT_POS_X);
         let (mut kind, mut value, mut polls) = (MISSING.runtime(), W::new(0), 0u32);
         while distance < unsummed && kind == MISSING && polls < patience {
             let (found_kind, found) = status::<W>(statuses, unsummed - 1 - distance, epoch);

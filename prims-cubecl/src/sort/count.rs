@@ -33,26 +33,43 @@ pub(super) fn count<W: Register>(
     let tasks =
         broadcast(if works { level.stripe_count(lists) } else { level.segment_count(lists) });
     for task in range_stepped(CUBE_POS as u32, tasks, CUBE_COUNT as u32) {
-        let segment = if works { level.segment_of(lists, task) } else { level.segment(task) };
-        let mut wanted = true;
-        if flags & RECOUNT != 0 {
-            wanted = broadcast(lists.get::<u32>(segment + DONE)) == 0;
-        }
-        if wanted {
-            let (_, stripes) =
-                level.cut(lists.get::<u32>(segment + LEN), comptime!(plan.tile.len()));
-            if works {
-                count_stripe::<W>(keys, lists, codec, level, tables, segment, task, plan);
-            }
-            let mut plans = comptime!(phase == Phase::Finish).runtime();
-            if comptime!(phase == Phase::Both) {
-                plans = arrives_last(lists.atomic(segment + ARRIVALS), stripes);
-            }
-            if plans {
-                plan_split::<W>(lists, next, tables, segment, stripes, flags, plan);
-            }
-        }
+        count_task::<W>(keys, lists, codec, level, next, tables, task, flags, plan, phase);
         sync_cube();
+    }
+}
+
+/// A task is a stripe to count, or in [`Phase::Finish`] a segment to plan. A barrier must follow.
+#[cube]
+pub(super) fn count_task<W: Register>(
+    keys: &Items,
+    lists: &Items,
+    codec: &Codec<W>,
+    level: &Level,
+    next: &Level,
+    tables: &Tables,
+    task: u32,
+    flags: u32,
+    #[comptime] plan: Plan,
+    #[comptime] phase: Phase,
+) {
+    let works = comptime!(phase != Phase::Finish);
+    let segment = if works { level.segment_of(lists, task) } else { level.segment(task) };
+    let mut wanted = true;
+    if flags & RECOUNT != 0 {
+        wanted = broadcast(lists.get::<u32>(segment + DONE)) == 0;
+    }
+    if wanted {
+        let (_, stripes) = level.cut(lists.get::<u32>(segment + LEN), comptime!(plan.tile.len()));
+        if works {
+            count_stripe::<W>(keys, lists, codec, level, tables, segment, task, plan);
+        }
+        let mut plans = comptime!(phase == Phase::Finish).runtime();
+        if comptime!(phase == Phase::Both) {
+            plans = arrives_last(lists.atomic(segment + ARRIVALS), stripes);
+        }
+        if plans {
+            plan_split::<W>(lists, next, tables, segment, stripes, flags, plan);
+        }
     }
 }
 
@@ -67,7 +84,7 @@ fn count_stripe<W: Register>(
     stripe: u32,
     #[comptime] plan: Plan,
 ) {
-    let (cube, job, me) = (plan.tile.cube, plan.tile.job, UNIT_POS_X);
+    let (cube, job, me) = (plan.counter, plan.tile.job, UNIT_POS_X);
     let (tile_len, digits) = (comptime!(plan.tile.len()), comptime!(plan.digits()));
     let items = comptime!((tile_len / cube.units) as usize);
     let (start, len) = (lists.get::<u32>(segment + START), lists.get::<u32>(segment + LEN));
@@ -158,7 +175,7 @@ fn plan_split<W: Register>(
     flags: u32,
     #[comptime] plan: Plan,
 ) {
-    let cube = plan.tile.cube;
+    let cube = plan.counter;
     let differing =
         join::<W>(lists.get::<u32>(segment + DIFFERING), lists.get::<u32>(segment + DIFFERING + 1));
     let (top, true_top) = (lists.get::<u32>(segment + TOP), bit_length::<W>(differing));
@@ -197,7 +214,7 @@ fn plan_split<W: Register>(
 /// Replaces each stripe's count of this unit's digit by the count before it, and gives the total.
 #[cube]
 fn sum_stripes(lists: &Items, rows: u32, stripes: u32, #[comptime] plan: Plan) -> u32 {
-    let (digit, digits) = (unit(plan.tile.cube), comptime!(plan.digits()));
+    let (digit, digits) = (unit(plan.counter), comptime!(plan.digits()));
     let mut total = 0u32;
     if digit < digits {
         // Loads are issued in batches, since one cube must hide their latency.
@@ -212,7 +229,7 @@ fn sum_stripes(lists: &Items, rows: u32, stripes: u32, #[comptime] plan: Plan) -
             for turn in 0..32usize {
                 let stripe = first + comptime!(turn as u32);
                 if stripe < stripes {
-                    put(lists.atomic(rows + stripe * digits + digit), total, plan.tile.cube);
+                    put(lists.atomic(rows + stripe * digits + digit), total, plan.counter);
                     total += counts[turn];
                 }
             }
@@ -234,7 +251,7 @@ fn list_children(
     flags: u32,
     #[comptime] plan: Plan,
 ) {
-    let (cube, digits) = (plan.tile.cube, comptime!(plan.digits()));
+    let (cube, digits) = (plan.counter, comptime!(plan.digits()));
     let (digit, in_output) = (unit(cube), flags & WRITES_OUTPUT != 0);
     let mut starts = Shared::<[u32]>::new_slice(comptime!(digits as usize + 1));
     if digit < digits {

@@ -13,9 +13,11 @@ pub(super) const INVALID_OFFSETS: u32 = 0;
 pub(super) const PART_COUNT: u32 = 1;
 /// The number of ragged segments that are parts as they stand.
 pub(super) const GIVEN_PART_COUNT: u32 = 2;
-/// For each level, the numbers of its segments, stripes and tiles.
+/// For each level, the numbers of its segments, stripes and tiles, and of the tiles taken, the
+/// stripes taken and the stripes counted.
 pub(super) const LEVEL_COUNTS: u32 = 4;
-pub(super) const HEADER_WORDS: u32 = 64;
+pub(super) const COUNTS_A_LEVEL: u32 = 6;
+pub(super) const HEADER_WORDS: u32 = 96;
 
 // The words of a segment.
 pub(super) const START: u32 = 0;
@@ -67,6 +69,29 @@ impl Level {
 
     pub fn tile_count(&self, lists: &Items) -> u32 {
         lists.get::<u32>(self.counts + 2)
+    }
+
+    /// For unit 0, the first tile that no cube has taken, if one is `wanted`.
+    pub fn take_tile(&self, lists: &Items, wanted: bool, #[comptime] cube: Cube) -> u32 {
+        let mut tile = NONE.runtime();
+        // If CUDA's compiler saw that the address is uniform, it would wait here for the result.
+        if UNIT_POS_X < opaque(u32::cast_from(wanted), cube) {
+            tile = lists.atomic(self.counts + 3 + UNIT_POS_X).fetch_add(1);
+        }
+        tile
+    }
+
+    /// For unit 0, the first stripe that no cube has taken.
+    pub fn take_stripe(&self, lists: &Items) -> u32 {
+        let mut stripe = 0u32;
+        if UNIT_POS_X == 0 {
+            stripe = lists.atomic(self.counts + 4).fetch_add(1);
+        }
+        stripe
+    }
+
+    pub fn stripes_counted<'a>(&self, lists: &'a Items) -> &'a Atomic<u32> {
+        lists.atomic(self.counts + 5)
     }
 
     /// Where segment `number` is.

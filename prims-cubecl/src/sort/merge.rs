@@ -7,16 +7,15 @@ use super::sweep::Sweep;
 use crate::tile::*;
 use cubecl::prelude::*;
 
-/// A unit takes one key of `rows` rows, each made of sorted runs and cut off at `extent`. In place, a cube's `cube_len` keys
+/// A unit takes one key of `rows` rows, each made of sorted runs. In place, a cube's `cube_len` keys
 /// must be whole rows. `searches` runs are searched side by side, to hide the latency of the loads.
 #[cube(launch_unchecked)]
 pub(super) fn merge<W: Register>(
     sweep: &mut Sweep,
     codec: &Codec<W>,
     rows: u32,
-    full_len: u32,
+    row_len: u32,
     stride: u32,
-    extent: u32,
     run_len: u32,
     cube_len: u32,
     #[comptime] searches: usize,
@@ -25,10 +24,8 @@ pub(super) fn merge<W: Register>(
 ) {
     define_cargo(job);
     let number = CUBE_POS as u32 * cube_len + UNIT_POS_X;
-    let origin = min(number / full_len, rows - 1) * stride;
-    let row_len = min(full_len, extent - origin);
-    let active = UNIT_POS_X < cube_len && number / full_len < rows && number % full_len < row_len;
-    let column = min(number % full_len, row_len - 1);
+    let active = UNIT_POS_X < cube_len && number / row_len < rows;
+    let (origin, column) = (min(number / row_len, rows - 1) * stride, number % row_len);
     let key = sweep.from_keys.get::<W>(origin + column);
     let own = codec.compared(codec.encode(key, job), job);
     let mut value = Vector::new(0u32);

@@ -9,8 +9,11 @@ mod finish;
 mod lists;
 mod merge;
 mod plan;
+mod refill;
 mod scatter;
+mod scatter_old;
 mod seed;
+mod split;
 mod stage;
 mod sweep;
 mod top_down;
@@ -18,6 +21,7 @@ mod top_down;
 use crate::Gpu;
 use crate::call::Call;
 use crate::launch::launch;
+use crate::limits::knob;
 use crate::region::Region;
 use crate::tile::{Register, with_register};
 use codec::CodecLaunch;
@@ -83,7 +87,7 @@ impl Sort {
         let rows = if rows.count == 1 { Rows::new(1, rows.len) } else { rows };
         let route = &self.route;
         match plan::strategy(call.tuning(), self.job, rows.count, rows.len) {
-            Strategy::Compare => self.merge(call, route, rows, rows.extent(), 1),
+            Strategy::Compare => self.merge(call, route, rows, 1),
             Strategy::OnChip(shape) => self.finish_rows(call, route, rows, None, shape),
             Strategy::Runs(shape) => self.merge_runs(call, rows.len, shape)?,
             Strategy::Fill => {
@@ -99,21 +103,13 @@ impl Sort {
         if offsets.len == 0 { Ok(()) } else { TopDown::ragged(call, self, offsets) }
     }
 
-    /// Sorts runs of `len` keys on chip, and merges them in one step or two.
+    /// Sorts runs of `len` keys on chip, and merges them.
     fn merge_runs(&self, call: &mut Call, len: usize, shape: Shape) -> Result<()> {
         let (route, spare) = (&self.route, self.route.to.spare(call)?);
         let count = len.div_ceil(shape.len() as usize);
         let runs = Rows::new(count, len.div_ceil(count));
-        let mut run_len = runs.len;
-        if let Some(ways) = plan::first_merge(call.tuning(), count) {
-            let groups = Rows::new(count.div_ceil(ways), ways * runs.len);
-            self.finish_rows(call, route, runs, Some(len), shape);
-            self.merge(call, &Route::between(&route.to, &spare), groups, len, runs.len);
-            run_len = groups.len;
-        } else {
-            self.finish_rows(call, &Route::between(&route.from, &spare), runs, Some(len), shape);
-        }
-        self.merge(call, &Route::between(&spare, &route.to), Rows::new(1, len), len, run_len);
+        self.finish_rows(call, &Route::between(&route.from, &spare), runs, Some(len), shape);
+        self.merge(call, &Route::between(&spare, &route.to), Rows::new(1, len), runs.len);
         Ok(())
     }
 
@@ -148,7 +144,7 @@ impl Sort {
         let limits = call.limits();
         let rounds_a_range = 2048;
         let cubes = count
-            .min(16 * limits.resident(shape.cube, 0))
+            .min(knob("FIN_W", 16) * limits.resident(shape.cube, 0))
             .max((count * rounds_a_range).div_ceil(limits.rounds));
         with_register!(self.job.key_width, W => {
             launch!(call, finish::finish<W>, cubes, shape.cube,
@@ -156,19 +152,19 @@ impl Sort {
         });
     }
 
-    fn merge(&self, call: &Call, route: &Route, rows: Rows, extent: usize, run_len: usize) {
+    fn merge(&self, call: &Call, route: &Route, rows: Rows, run_len: usize) {
         let (cube, job) = (
-            call.limits().cube(if run_len == 1 { 256 } else { 128 }),
+            call.limits().cube(if run_len == 1 { 256 } else { knob("MG_U", 128) }),
             Job { cargo: route.cargo(), ..self.job },
         );
         let units = cube.units as usize;
         let (cube_len, searches) =
-            if run_len == 1 { (units - units % rows.len, 4) } else { (units, 8) };
-        let sizes = [rows.count, rows.len, rows.stride, extent, run_len, cube_len];
-        let [count, len, stride, extent, run_len, keys_a_cube] = sizes.map(|size| size as u32);
+            if run_len == 1 { (units - units % rows.len, 4) } else { (units, knob("MG_S", 16)) };
+        let sizes = [rows.count, rows.len, rows.stride, run_len, cube_len];
+        let [count, len, stride, run_len, keys_a_cube] = sizes.map(|size| size as u32);
         with_register!(job.key_width, W => {
             launch!(call, merge::merge<W>, (rows.count * rows.len).div_ceil(cube_len), cube,
-                route.argument(call), self.codec(), count, len, stride, extent, run_len, keys_a_cube, searches, job, cube);
+                route.argument(call), self.codec(), count, len, stride, run_len, keys_a_cube, searches, job, cube);
         });
     }
 

@@ -304,7 +304,12 @@ impl<W: Register> Stage<W> {
             #[unroll]
             for round in 0..items {
                 let slot = ranking.next_slot(&self.cells, own_digits[round]);
-                self.tickets[HALO + slot as usize] = tickets[round];
+                store_in_turn::<u32>(
+                    &mut self.tickets,
+                    comptime!(HALO as u32) + slot,
+                    tickets[round],
+                    cube,
+                );
             }
             sync_cube();
             if !by_cell {

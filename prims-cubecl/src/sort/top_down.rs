@@ -6,20 +6,14 @@ use super::finish::{RangesLaunch, Source};
 use super::lists::*;
 use super::plan::{Cargo, Job, Shape, digit_bits};
 use super::sweep::{Route, Store};
-use super::{Sort, scatter, seed};
+use super::{Sort, scatter, seed, split};
 use crate::call::Call;
 use crate::fill;
 use crate::launch::launch;
-use crate::limits::Tuning;
+use crate::limits::{Tuning, knob};
 use crate::region::Region;
-use crate::tile::{Phase, with_register};
+use crate::tile::{Cube, Phase, with_register};
 use prims_core::{Result, Rows};
-
-/// The counting cubes that a multiprocessor runs at once.
-const RESIDENT_COUNTERS: usize = 4;
-
-/// The rounds of those cubes into which the first level, and each later one, is cut.
-const STRIPE_WAVES: [usize; 2] = [1, 8];
 
 /// From this length on, two more launches are worth a first digit that is chosen from the keys.
 const GUESS_FROM: usize = 1 << 23;
@@ -27,6 +21,8 @@ const GUESS_FROM: usize = 1 << 23;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Plan {
     pub tile: Shape,
+    /// The cube that counts.
+    pub counter: Cube,
     pub digit_bits: u32,
     /// The longest range that the finish takes.
     pub part_len: u32,
@@ -35,8 +31,14 @@ pub(super) struct Plan {
 impl Plan {
     fn new(tuning: &Tuning, job: Job) -> Self {
         let tile = Shape::tile(tuning, job);
+        let units = knob("CNT_U", tile.cube.units.min(512) as usize);
         let part_len = Shape::large(tuning, job).len();
-        Self { tile, digit_bits: digit_bits(tuning, job), part_len }
+        Self {
+            tile,
+            counter: tuning.limits.cube(units),
+            digit_bits: digit_bits(tuning, job),
+            part_len,
+        }
     }
 
     pub fn digits(&self) -> u32 {
@@ -78,9 +80,9 @@ impl Capacity {
         let at_level =
             |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
-        let resident = RESIDENT_COUNTERS * tuning.limits.processors;
-        let stripe_tiles =
-            STRIPE_WAVES.map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
+        let resident = tuning.limits.resident(plan.counter, 0) / 2;
+        let stripe_tiles = [knob("ST0", 1), knob("ST1", 4)]
+            .map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
         // A part's parent block of digits is too long for one, and blocks nest `digit_bits` deep.
         let parts_of = |level| {
             let splits = at_level(level);
@@ -133,7 +135,8 @@ pub(super) struct TopDown<'a> {
 impl<'a> TopDown<'a> {
     pub fn rows(call: &mut Call, sort: &'a Sort, rows: Rows) -> Result<()> {
         let this = Self::new(call, sort, rows.count * rows.len, rows.count, 0)?;
-        let guesses = rows.count == 1 && rows.len >= call.tuning().size(GUESS_FROM, 2000);
+        let guesses =
+            rows.count == 1 && rows.len >= call.tuning().size(knob("GUESS", GUESS_FROM), 2000);
         let (keys, plan) = (&sort.route.from.keys, this.plan.carrying(Cargo::None));
         with_register!(keys.width, W => {
             launch!(call, seed::seed_rows<W>, 1, plan.tile.cube,
@@ -219,18 +222,22 @@ impl<'a> TopDown<'a> {
         let (sort, levels) = (self.sort, self.capacity.levels);
         let (mut from, output) = (&sort.route.from, &sort.route.to);
         for level in 0..levels {
-            let (to, flags) = match ((levels - level) % 2 == 1, level) {
+            let (to, mut flags) = match ((levels - level) % 2 == 1, level) {
                 (true, _) => (output, WRITES_OUTPUT),
                 (false, 0) => (spare, 0),
                 (false, _) => (spare, READS_OUTPUT),
             };
             if level == 0 && guesses {
                 self.count(call, &from.keys, level, flags | GUESSED);
-                self.count(call, &from.keys, level, flags | RECOUNT);
+                flags |= RECOUNT;
+            }
+            let route = Route::between(from, to);
+            if call.limits().device_fence && knob("FUSE", 0) == 1 {
+                self.split(call, &route, level, flags);
             } else {
                 self.count(call, &from.keys, level, flags);
+                self.scatter(call, &route, level, flags);
             }
-            self.scatter(call, &Route::between(from, to), level, flags);
             from = to;
         }
         let (route, parts) = (Route::between(spare, output), self.parts(call, PART_COUNT));
@@ -247,26 +254,47 @@ impl<'a> TopDown<'a> {
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
         let plan = self.plan.carrying(Cargo::None);
-        let resident = RESIDENT_COUNTERS * call.limits().processors;
+        let resident = call.limits().resident(plan.counter, 0) / 2;
         for &phase in call.phases() {
             let tasks =
                 if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
             with_register!(keys.width, W => {
-                launch!(call, count::count<W>, tasks.min(2 * resident), plan.tile.cube,
+                launch!(call, count::count<W>, tasks.min(knob("CNT_W", 2) * resident), plan.counter,
                     call.items(keys), call.atomics(&self.lists), self.sort.codec(),
                     self.level(level), self.level(level + 1), self.tables(), flags, plan, phase);
             });
         }
     }
 
+    fn split(&self, call: &Call, route: &Route, level: u32, flags: u32) {
+        let plan = Plan { counter: self.plan.tile.cube, ..self.plan.carrying(route.cargo()) };
+        let cubes = call.limits().resident(plan.tile.cube, 0).div_ceil(2).min(self.capacity.tiles);
+        let polls: u32 = if call.tuning().silent_tiles { 1 } else { 1 << 14 };
+        with_register!(route.from.keys.width, W => {
+            launch!(call, split::split<W>, cubes, plan.tile.cube,
+                route.argument(call), call.atomics(&self.lists), self.sort.codec(),
+                self.level(level), self.level(level + 1), self.tables(), flags, polls, plan);
+        });
+    }
+
     fn scatter(&self, call: &Call, route: &Route, level: u32, flags: u32) {
         let plan = self.plan.carrying(route.cargo());
-        // Cubes loop over tiles: a launch with no work must be cheap.
-        let cubes = self.capacity.tiles.min(32 * call.limits().processors);
+        let (limits, tiles) = (call.limits(), self.capacity.tiles);
+        if knob("OLD", 0) > 0 {
+            let cubes = tiles.min(knob("OLD", 0) * limits.processors);
+            with_register!(route.from.keys.width, W => {
+                launch!(call, super::scatter_old::scatter<W>, cubes, plan.tile.cube,
+                    route.argument(call), call.items(&self.lists), self.sort.codec(),
+                    self.level(level), self.tables(), flags, plan);
+            });
+            return;
+        }
+        let turns = call.tuning().size(limits.rounds / 128, 3);
+        let cubes = limits.resident(plan.tile.cube, 0).clamp(tiles.div_ceil(turns), tiles);
         with_register!(route.from.keys.width, W => {
             launch!(call, scatter::scatter<W>, cubes, plan.tile.cube,
-                route.argument(call), call.items(&self.lists), self.sort.codec(),
-                self.level(level), self.tables(), flags, plan);
+                route.argument(call), call.atomics(&self.lists), self.sort.codec(),
+                self.level(level), self.tables(), flags, turns as u32, plan);
         });
     }
 
@@ -275,7 +303,7 @@ impl<'a> TopDown<'a> {
         let segments = HEADER_WORDS + level % 2 * capacity.level_words() as u32;
         let stripes = segments + capacity.segments as u32 * SEGMENT_WORDS;
         let stripe_tiles = capacity.stripe_tiles[usize::from(level > 0)] as u32;
-        LevelLaunch::new(LEVEL_COUNTS + 3 * level, segments, stripes, stripe_tiles)
+        LevelLaunch::new(LEVEL_COUNTS + COUNTS_A_LEVEL * level, segments, stripes, stripe_tiles)
     }
 
     fn tables_at(&self) -> [usize; 5] {

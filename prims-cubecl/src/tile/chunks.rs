@@ -1,7 +1,8 @@
 //! Streaming through a view by aligned loads of 16 bytes, whatever its offset and element width.
 
 use super::binding::{cells, cells_mut, declare_scalar};
-use super::{Binding, Cell, Form, Register, high_word, join};
+use super::prefetch::prefetch;
+use super::{Binding, Cell, Cube, Form, Register, high_word, join};
 use cubecl::prelude::*;
 
 pub(crate) type Chunk = Vector<u32, Const<4>>;
@@ -52,6 +53,14 @@ impl Chunks {
                 }
             }
             chunk
+        }
+    }
+
+    /// Starts moving up to `len` chunks to the cache, where the device can be told to.
+    pub fn prefetch(&self, start: u32, len: u32, #[comptime] cube: Cube) {
+        if comptime!(cube.ptx && self.form.cell == Cell::Words(4)) {
+            let len = min(len, max(self.last, start) - start);
+            prefetch::<Chunk>(cells::<Chunk>(&self.buffer), self.skip + start, len, 16usize, cube);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Counters in shared memory, and the atomic operations that CubeCL lowers slowly on CUDA.
 
-use super::{Cube, NONE};
+use super::{Cube, NONE, Register, high_word};
 use cubecl::prelude::*;
 
 /// Words of shared memory this far apart share a bank.
@@ -69,6 +69,52 @@ pub(crate) fn claim(
     (old, now)
 }
 
+/// A cell's PTX address in shared memory. CubeCL's own atomics use slow generic addresses.
+#[cube]
+fn shared_address<C: CubePrimitive>(cell: &C) -> u32 {
+    let address: u32;
+    gpu_asm!(
+        "{{ .reg .u64 a; cvta.to.shared.u64 a, {1}; cvt.u32.u64 {0}, a; }}",
+        out(_) address, in(_) cell, options(pure, nomem)
+    );
+    address
+}
+
+/// Stores to shared memory before any later use of [`Counters`]. CUDA's assembler would run dozens
+/// of those first, and keep all their results in registers.
+#[cube]
+pub(crate) fn store_in_turn<W: Register>(
+    cells: &mut Shared<[W]>,
+    index: u32,
+    value: W,
+    #[comptime] cube: Cube,
+) {
+    if comptime!(cube.ptx) {
+        let address = shared_address::<W>(&cells[0]) + comptime!(size_of::<W>() as u32) * index;
+        let (low, high) = (operand(u32::cast_from(value)), operand(high_word::<W>(value)));
+        if comptime!(W::WIDE) {
+            gpu_asm!(
+                "st.volatile.shared.v2.u32 [{}], {{ {}, {} }};",
+                in(_) address, in(_) low, in(_) high,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
+            );
+        } else {
+            store_word(address, low);
+        }
+    } else {
+        cells[index as usize] = value;
+    }
+}
+
+#[cube]
+fn store_word(address: u32, value: u32) {
+    gpu_asm!(
+        "st.volatile.shared.u32 [{}], {};",
+        in(_) address, in(_) value,
+        options(explicit_mem, reads_address_space shared, writes_address_space shared)
+    );
+}
+
 /// Atomic words in shared memory. They start dirty.
 #[derive(CubeType)]
 pub(crate) struct Counters {
@@ -114,12 +160,7 @@ impl Counters {
 
     pub fn set(&self, index: u32, value: u32) {
         if comptime!(self.cube.ptx) {
-            let (address, value) = (self.address(index), operand(value));
-            gpu_asm!(
-                "st.volatile.shared.u32 [{}], {};",
-                in(_) address, in(_) value,
-                options(explicit_mem, reads_address_space shared, writes_address_space shared)
-            );
+            store_word(self.address(index), operand(value));
         } else {
             self.words[index as usize].store(value);
         }
@@ -169,20 +210,20 @@ impl Counters {
         }
     }
 
-    /// A word's PTX address in shared memory. CubeCL's own atomics use slow generic addresses.
     fn address(&self, index: u32) -> u32 {
-        let first = &self.words[0];
-        let base: u32;
-        gpu_asm!(
-            "{{ .reg .u64 a; cvta.to.shared.u64 a, {1}; cvt.u32.u64 {0}, a; }}",
-            out(_) base, in(_) first, options(pure, nomem)
-        );
-        base + 4 * index
+        shared_address::<Atomic<u32>>(&self.words[0]) + 4 * index
     }
 
-    /// Sets these bits of a word. Most units find them set already.
+    /// Sets these bits of a word. A barrier must follow.
     pub fn include(&self, index: u32, bits: u32) {
-        if bits & !self.get(index) != 0 {
+        if comptime!(self.cube.ptx) {
+            let (address, bits) = (self.address(index), operand(bits));
+            gpu_asm!(
+                "red.shared.or.b32 [{}], {};",
+                in(_) address, in(_) bits,
+                options(explicit_mem, reads_address_space shared, writes_address_space shared)
+            );
+        } else if bits & !self.get(index) != 0 {
             self.words[index as usize].fetch_or(bits);
         }
     }
@@ -224,7 +265,11 @@ impl HotCounts {
     /// Counts `key`, unless its slot is another's.
     pub fn try_count(&self, key: u32) -> bool {
         let slot = (key * 0x9e37_79b1u32) >> comptime!(32 - self.keys.len.ilog2());
-        let mut owner = self.keys.get(slot);
+        let mut owner = if comptime!(crate::limits::knob("WATCH", 0) == 1) {
+            self.keys.add(slot, 0u32)
+        } else {
+            self.keys.get(slot)
+        };
         if owner == NONE {
             let (_, now) = claim(self.keys.at(slot), NONE, key, comptime!(self.keys.cube));
             owner = now;

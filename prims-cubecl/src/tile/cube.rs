@@ -25,6 +25,11 @@ impl Cube {
             }
     }
 
+    /// Whether float arithmetic is defined for infinities and NaN. WGSL and SPIR-V leave it open.
+    pub fn keeps_infinities(self) -> bool {
+        self.ptx
+    }
+
     /// Only CUDA is known to shuffle 64 bits.
     fn scans_by_plane(self, width: usize) -> bool {
         self.plane > 0 && (width == 4 || self.ptx)

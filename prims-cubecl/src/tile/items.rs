@@ -1,13 +1,11 @@
 //! Access to single elements of any width, at any offset.
 
 use super::binding::{cells, cells_mut, declare_scalar};
+use super::prefetch::prefetch;
 use super::{Binding, Cell, Cube, Form, Register, high_word, join};
 use cubecl::prelude::*;
 
 define_size!(pub(crate) ValueWords);
-
-/// How far apart prefetches are.
-const PREFETCH_BYTES: u32 = 64;
 
 /// An element that is only moved: one, two or four words, as [`define_value`] said.
 pub(crate) type Value = Vector<u32, ValueWords>;
@@ -66,19 +64,29 @@ impl Items {
         self.pattern::<W>(min(self.skip + index, self.skip + last) as usize)
     }
 
+    /// As [`Self::get_up_to`], for the last use of an element: caches should keep others first.
+    pub fn take_up_to<W: Register>(&self, index: u32, last: u32, #[comptime] ptx: bool) -> W {
+        let at = min(self.skip + index, self.skip + last) as usize;
+        if comptime!(ptx && self.form.cell == Cell::Words(1)) {
+            let cell = &self.buffer[at];
+            let word: u32;
+            gpu_asm!(
+                "{{ .reg .u64 a; cvta.to.global.u64 a, {1}; ld.global.cs.u32 {0}, [a]; }}",
+                out(_) word, mem_in(_) cell, options(explicit_mem)
+            );
+            W::cast_from(word)
+        } else {
+            self.pattern::<W>(at)
+        }
+    }
+
     /// Starts moving `len` elements to the cache, where the device can be told to.
     pub fn prefetch(&self, start: u32, len: u32, #[comptime] cube: Cube) {
-        if comptime!(cube.ptx && self.form.cell == Cell::Words(1)) {
-            let first = &self.buffer[0];
-            let width = comptime!(self.form.width as u32);
-            let stride = comptime!(PREFETCH_BYTES / width);
-            for index in range_stepped(UNIT_POS_X * stride, len, cube.units * stride) {
-                let at = self.skip + start + index;
-                gpu_asm!(
-                    "{{ .reg .u64 a; cvta.to.global.u64 a, {}; mad.wide.u32 a, {}, {}, a; prefetch.global.L2 [a]; }}",
-                    mem_in(_) first, in(_) at, in(_) width.runtime(), options(explicit_mem)
-                );
-            }
+        let (start, cell) = (self.skip + start, comptime!(self.form.cell));
+        if comptime!(cube.ptx && cell == Cell::Words(1)) {
+            prefetch::<u32>(&self.buffer, start, len, 4usize, cube);
+        } else if comptime!(cube.ptx && cell == Cell::Words(2)) {
+            prefetch::<Long>(cells::<Long>(&self.buffer), start, len, 8usize, cube);
         }
     }
 

@@ -7,6 +7,7 @@ mod counters;
 mod cube;
 mod items;
 mod lookback;
+mod prefetch;
 mod rank;
 
 pub(crate) use binding::{Binding, Cell, Form};

@@ -72,16 +72,21 @@ impl Ranking {
     pub fn start_at(&self, counters: &Counters, start: u32) {
         let (digits, teams) = (comptime!(self.digits), comptime!(self.cube.units / TEAM));
         if self.me < digits {
-            let mut counts = Array::<u32>::new(comptime!(teams as usize));
+            // In batches, which overlap their loads and take few registers.
+            let (batch, mut next) = (comptime!(teams.min(8)), start);
+            let mut counts = Array::<u32>::new(comptime!(batch as usize));
             #[unroll]
-            for team in 0..teams {
-                counts[team as usize] = counters.get(team * digits + self.me);
-            }
-            let mut next = start;
-            #[unroll]
-            for team in 0..teams {
-                counters.set(team * digits + self.me, next);
-                next += counts[team as usize];
+            for turn in 0..comptime!(teams / batch) {
+                let first = comptime!(turn * batch * digits) + self.me;
+                #[unroll]
+                for team in 0..batch {
+                    counts[team as usize] = counters.get(first + team * digits);
+                }
+                #[unroll]
+                for team in 0..batch {
+                    counters.set(first + team * digits, next);
+                    next += counts[team as usize];
+                }
             }
         }
         sync_cube();

@@ -65,6 +65,8 @@ pub(super) fn insert(
         growth.set(1u32, u32::cast_from(open));
     }
     sync_cube();
+    let mut open = growth.get(1u32) != 0;
+    sync_cube();
 
     let span = global_unit();
     if span * batch.span_len < batch.to {
@@ -84,7 +86,6 @@ pub(super) fn insert(
             node = select(in_word, FOREIGN, ROOT);
         }
         let mut chunk = batch.text.load(at / lanes);
-        let mut open = growth.get(1u32) != 0;
         while at < stop || (node != ROOT && node != FOREIGN) {
             let (symbol, in_word) =
                 spelling.symbol(element_at::<u32>(chunk, at % lanes, plan.width), plan);
@@ -135,10 +136,10 @@ pub(super) fn insert(
 fn take_slots(growth: &Counters, report: &[Atomic<u32>], made: u32, most_used: u32) -> bool {
     if growth.add(0u32, made) % LOT + made >= LOT {
         if report[USED as usize].fetch_add(LOT) + LOT >= most_used {
-            growth.set(1u32, 0u32);
+            growth.at(1u32).store(0);
         }
     }
-    growth.get(1u32) != 0
+    growth.add(1u32, 0u32) != 0
 }
 
 #[cube]
