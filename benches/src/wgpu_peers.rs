@@ -32,14 +32,16 @@ impl Job for Peer {
     }
 }
 
-/// The input is `len` elements of `words` words. The result is not checked.
+/// The input is `2^bits` elements of `words` words. The result is not checked.
 fn peer<'a>(
-    id: String,
-    (len, words): (usize, usize),
+    family: &str,
+    bits: u32,
+    words: usize,
     word: fn(u64) -> u32,
     open: fn(&Context) -> Call,
 ) -> Workload<'a> {
-    let workload = Workload::new(id, len, move || {
+    let len = 1 << bits;
+    let workload = Workload::new(format!("{family}/2^{bits}"), len, move || {
         let context = block_on(Context::init()).map_err(failed)?;
         let data = generate(len * words, word);
         let contents = bytemuck::cast_slice(&data);
@@ -57,39 +59,27 @@ fn peer<'a>(
     workload.by("lampshade")
 }
 
-/// The peer's workloads. Its pairs are interleaved, so 2^28 of them would not fit a wgpu buffer.
+/// The peer's workloads. It refuses to sort 2^27 keys or more.
 pub fn wgpu_peers<'a>() -> Vec<Workload<'a>> {
+    let keys = |context: &Context| -> Call {
+        let mut sorter = Sorter::from_context(context);
+        Box::new(move |input, output, len| sorter.sort_gpu_to_gpu(input, output, len))
+    };
+    let pairs = |context: &Context| -> Call {
+        let mut sorter = KeyValueSorter::from_context(context);
+        Box::new(move |input, output, len| sorter.sort_gpu_to_gpu(input, output, len))
+    };
+    let histogram = |context: &Context| -> Call {
+        let bins = Histogram::from_context(context);
+        Box::new(move |input, output, len| bins.histogram_gpu_to_gpu(input, output, len, 256))
+    };
     let mut list = Vec::new();
-    for bits in [16, 20, 24, 26, 28] {
-        let (id, len) = (|family| format!("{family}/2^{bits}"), 1 << bits);
-        list.push(peer(id("sort/u32/uniform"), (len, 1), uniform, |context| {
-            let mut sorter = Sorter::from_context(context);
-            Box::new(move |input, output, len| sorter.sort_gpu_to_gpu(input, output, len))
-        }));
-        if bits != 28 {
-            list.push(peer(
-                id("sort-pairs/u32/uniform"),
-                (len, 2),
-                |i| uniform(i / 2),
-                |context| {
-                    let mut sorter = KeyValueSorter::from_context(context);
-                    Box::new(move |input, output, len| sorter.sort_gpu_to_gpu(input, output, len))
-                },
-            ));
-        }
-        if bits != 26 {
-            list.push(peer(
-                id("histogram/u32/quarter-hot/256"),
-                (len, 1),
-                quarter_hot,
-                |context| {
-                    let bins = Histogram::from_context(context);
-                    Box::new(move |input, output, len| {
-                        bins.histogram_gpu_to_gpu(input, output, len, 256)
-                    })
-                },
-            ));
-        }
+    for bits in [16, 20, 24, 26] {
+        list.push(peer("sort/u32/uniform", bits, 1, uniform, keys));
+        list.push(peer("sort-pairs/u32/uniform", bits, 2, |i| uniform(i / 2), pairs));
+    }
+    for bits in [16, 20, 24, 28] {
+        list.push(peer("histogram/u32/quarter-hot/256", bits, 1, quarter_hot, histogram));
     }
     list
 }

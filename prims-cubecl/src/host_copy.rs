@@ -1,16 +1,19 @@
 //! Copying to and from staging memory, which one core does more slowly than the bus carries it.
 
-use crate::limits::knob;
 use std::num::NonZero;
 use std::sync::LazyLock;
 use std::thread;
+
+/// The bytes that are worth starting a thread for.
+const LEAST_SHARE: usize = 2 << 20;
+const MOST_THREADS: usize = 8;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 /// Threads are made here: those of a pool could all be waiting for this backend.
 pub(crate) fn copy(from: &[u8], to: &mut [u8]) {
-    let threads = (from.len() / knob("COPY_B", 2 << 20)).clamp(1, CORES.min(knob("COPY_T", 4)));
+    let threads = (from.len() / LEAST_SHARE).clamp(1, CORES.min(MOST_THREADS));
     let share = from.len().div_ceil(threads).max(1);
     let mut parts = to.chunks_mut(share).zip(from.chunks(share));
     let own = parts.next();

@@ -133,6 +133,8 @@ pub struct Tuning {
     pub silent_tiles: bool,
     /// Fills scratch memory with varying junk before each use.
     pub dirty_scratch: bool,
+    /// From this length on, a sort chooses its first digit from the keys, for one more launch.
+    pub(crate) guess_from: usize,
 }
 
 impl Tuning {
@@ -143,6 +145,7 @@ impl Tuning {
             histogram: None,
             silent_tiles: false,
             dirty_scratch: false,
+            guess_from: 1 << 23,
         }
     }
 
@@ -150,29 +153,4 @@ impl Tuning {
     pub(crate) fn size(&self, normal: usize, small: usize) -> usize {
         if self.small_tiles { small } else { normal }
     }
-}
-
-static KNOBS: std::sync::RwLock<Vec<(String, usize)>> = std::sync::RwLock::new(Vec::new());
-
-/// TEMPORARY
-pub fn set_knobs(text: &str) {
-    if text == "-" && std::env::var_os("PRIMS_KNOBS").is_some() {
-        return;
-    }
-    *KNOBS.write().unwrap() = text
-        .split(',')
-        .filter_map(|p| p.split_once('='))
-        .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
-        .collect();
-}
-
-/// TEMPORARY
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    static ENV: std::sync::Once = std::sync::Once::new();
-    ENV.call_once(|| {
-        if let Ok(text) = std::env::var("PRIMS_KNOBS") {
-            set_knobs(&text);
-        }
-    });
-    KNOBS.read().unwrap().iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
 }

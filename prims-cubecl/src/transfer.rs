@@ -10,9 +10,7 @@ use cubecl::server::ServerError;
 use prims_core::{Backend, Element, Error, Item, Result, Slice, check_len};
 
 /// Transfers go in pieces, so that CubeCL reuses its pinned staging and copies overlap.
-fn piece_bytes() -> usize {
-    crate::limits::knob("PIECE", 16 << 20)
-}
+const PIECE: usize = 32 << 20;
 
 impl Backend for Gpu {
     type Buffer<T: Item> = GpuBuffer<T>;
@@ -118,8 +116,8 @@ impl Call<'_> {
             self.write(&word, &staged)?;
             fill::copy(self, &staged.part(0..edge.len()), &to.with_width(1).part(edge));
         }
-        let places = (to.offset + start..).step_by(piece_bytes());
-        let pieces = places.zip(data[start..end].chunks(piece_bytes()));
+        let places = (to.offset + start..).step_by(PIECE);
+        let pieces = places.zip(data[start..end].chunks(PIECE));
         let pieces = pieces.map(|(at, piece)| (to.trimmed(at..at + piece.len()), piece));
         loan::write_all(&self.gpu.client, pieces);
         Ok(())
@@ -135,10 +133,10 @@ impl Call<'_> {
     pub fn read(&mut self, from: &Region, data: &mut [u8]) -> Result<()> {
         let (gpu, from) = (self.gpu, from.with_width(1));
         let mut requests = (0..data.len())
-            .step_by(piece_bytes())
-            .map(|at| gpu.request(&from.part(at..from.len.min(at + piece_bytes()))))
+            .step_by(PIECE)
+            .map(|at| gpu.request(&from.part(at..from.len.min(at + PIECE))))
             .peekable();
-        for piece in data.chunks_mut(piece_bytes()) {
+        for piece in data.chunks_mut(PIECE) {
             let request = requests.next().expect("there is a request for each piece");
             // The next piece crosses the bus while this one is copied.
             requests.peek();

@@ -1,6 +1,6 @@
 //! Compiling kernels ahead of the calls that need them.
 
-use crate::Gpu;
+use crate::{Gpu, GpuBuffer};
 use prims_core::prelude::*;
 use prims_core::{Element, Item, Result};
 
@@ -10,24 +10,26 @@ impl Gpu {
     /// Other primitives use the same kernels at every length, so one call on a short buffer warms
     /// them up.
     pub fn warm_up_sort<K: Element>(&self) -> Result<()> {
-        self.at_each_strategy(|keys: &mut crate::GpuBuffer<K>| {
-            self.sort(keys.slice_mut(..), Order::ascending())
+        self.at_each_strategy(|gpu, keys: &mut GpuBuffer<K>| {
+            gpu.sort(keys.slice_mut(..), Order::ascending())
         })
     }
 
     /// As [`warm_up_sort`](Self::warm_up_sort), for [`RadixSort::sort_pairs`].
     pub fn warm_up_sort_pairs<K: Element, V: Item>(&self) -> Result<()> {
-        self.at_each_strategy(|keys: &mut crate::GpuBuffer<K>| {
-            let mut values = self.alloc::<V>(keys.len())?;
-            self.sort_pairs(keys.slice_mut(..), values.slice_mut(..), Order::ascending())
+        self.at_each_strategy(|gpu, keys: &mut GpuBuffer<K>| {
+            let mut values = gpu.alloc::<V>(keys.len())?;
+            gpu.sort_pairs(keys.slice_mut(..), values.slice_mut(..), Order::ascending())
         })
     }
 
     fn at_each_strategy<K: Element>(
         &self,
-        sort: impl Fn(&mut crate::GpuBuffer<K>) -> Result<()>,
+        sort: impl Fn(&Self, &mut GpuBuffer<K>) -> Result<()>,
     ) -> Result<()> {
-        [2, 1 << 13, 1 << 18].into_iter().try_for_each(|len| sort(&mut self.alloc(len)?))?;
+        let mut gpu = self.clone();
+        gpu.tuning.guess_from = 0;
+        [2, 1 << 13, 1 << 18].into_iter().try_for_each(|len| sort(&gpu, &mut gpu.alloc(len)?))?;
         self.wait()
     }
 }

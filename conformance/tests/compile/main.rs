@@ -12,10 +12,13 @@ use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Trial};
 use prims::Gpu;
 use prims::cubecl::CubeKernel;
+use prims::prelude::{Backend, Order, RadixSort, SliceMut};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use targets::{TARGETS, Target};
+
+const NEEDS_A_FENCE: &str = "sort::split::split::Split";
 
 #[derive(Parser)]
 struct Options {
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
 fn compile_all(index: usize, target: &Target, options: &Options) -> Result<()> {
     let (client, launched) = recorder::client(index as u16, target.runtime(), target.properties());
     let gpu = target.adapt(Gpu::from_client(&client));
+    check_warm_up(&gpu, || launched.lock().expect("no panic").len())?;
     for law in prims_conformance::laws(&|| gpu.clone())
         .iter()
         .filter(|law| law.name.contains(&options.laws))
@@ -76,11 +80,13 @@ fn compile_all(index: usize, target: &Target, options: &Options) -> Result<()> {
             kernel.name().split('<').next().unwrap_or_default().replace("prims_cubecl::", "");
         by_name.entry(path).or_default().push(kernel);
     }
-    // A device with no fence has a use for every kernel.
-    if options.laws.is_empty() && !gpu.tuning().limits.device_fence {
+    // A device with no fence has a use for every kernel but one.
+    if options.laws.is_empty() && gpu.tuning().limits.device_fence {
+        ensure!(by_name.contains_key(NEEDS_A_FENCE), "the laws do not launch {NEEDS_A_FENCE}");
+    } else if options.laws.is_empty() {
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../prims-cubecl/src");
         ensure!(
-            by_name.len() == count_kernels(&sources)?,
+            by_name.len() + 1 == count_kernels(&sources)?,
             "the laws launch only {:?}",
             by_name.keys()
         );
@@ -100,6 +106,18 @@ fn compile_all(index: usize, target: &Target, options: &Options) -> Result<()> {
     }
     let variants: usize = by_name.values().map(Vec::len).sum();
     println!("{}: {} kernels, {compiled} of {variants} variants", target.name, by_name.len());
+    Ok(())
+}
+
+/// After warming up, a sort of any length launches no new kernel.
+fn check_warm_up(gpu: &Gpu, kernels: impl Fn() -> usize) -> Result<()> {
+    gpu.warm_up_sort::<u32>()?;
+    let warm = kernels();
+    for bits in 0..=24 {
+        gpu.sort(gpu.alloc::<u32>(1 << bits)?.slice_mut(..), Order::ascending())?;
+        gpu.wait()?;
+        ensure!(kernels() == warm, "a warm sort of 2^{bits} keys launches a new kernel");
+    }
     Ok(())
 }
 

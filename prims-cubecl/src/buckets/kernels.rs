@@ -61,21 +61,6 @@ impl Source {
         (row, window)
     }
 
-    /// Asks for the tile of a cube that starts a little later.
-    fn prefetch(&self, #[comptime] plan: Plan) {
-        let tile = CUBE_POS as u32 + plan.ahead;
-        let (row, first) =
-            (tile / self.tiles_a_row, tile % self.tiles_a_row * comptime!(plan.tile_len()));
-        if comptime!(plan.ahead > 0).runtime() && row < self.rows {
-            let (start, len) =
-                (row * self.stride + first, min(self.row_len - first, comptime!(plan.tile_len())));
-            self.words.prefetch(start, len, plan.cube);
-            if comptime!(!plan.first) {
-                self.buckets.prefetch(start, len, plan.cube);
-            }
-        }
-    }
-
     fn group_of(&self, bucket: u32) -> u32 {
         bucket >> (self.bucket_bits - self.bits)
     }
@@ -173,7 +158,6 @@ pub(super) fn scatter(
     let (items, units) = (comptime!(plan.items as usize), plan.cube.units);
     let (mut entries, mut buckets) = (Array::<u32>::new(items), Array::<u32>::new(items));
     let (row, window) = source.load(&mut entries, &mut buckets, plan);
-    source.prefetch(plan);
     let (base, first_cursor) = (row * source.stride, row << source.bits);
     let counters = Counters::new(comptime!(plan.window + BANKS), plan.cube);
     counters.fill(0u32);

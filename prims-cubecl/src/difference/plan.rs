@@ -1,6 +1,6 @@
 //! The shape of a difference.
 
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::operator::Function;
 use crate::region::CHUNK_BYTES;
 use crate::tile::Cube;
@@ -24,13 +24,8 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn shape(tuning: &Tuning, in_place: bool) -> (Cube, usize) {
-        let groups = if in_place { knob("DIFF_GI", 2) } else { knob("DIFF_G", 1) };
-        (
-            tuning
-                .limits
-                .cube(tuning.size(knob(if in_place { "DIFF_UI" } else { "DIFF_U" }, 256), 32)),
-            groups,
-        )
+        let groups = if in_place { 2 } else { 1 };
+        (tuning.limits.cube(tuning.size(512, 32)), groups)
     }
 
     pub fn group_len(&self) -> usize {

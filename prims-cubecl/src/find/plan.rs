@@ -1,6 +1,6 @@
 //! How keys are held, and the shape of a search.
 
-use crate::limits::{Limits, Tuning, knob};
+use crate::limits::{Limits, Tuning};
 use crate::operator::Function;
 use crate::tile::Cube;
 use prims_core::ElementType;
@@ -26,10 +26,7 @@ impl Method {
             None if element.bytes() <= 2 => Self::Bitmap,
             None => {
                 let fits = 1 << ((limits.shared_bytes - 1024) / 4).ilog2();
-                Self::Hashed(
-                    if keys <= 1 << 13 { knob("FIND_F", 1 << 13) as u32 } else { 1 << 15 }
-                        .min(fits),
-                )
+                Self::Hashed(if keys <= 1 << 13 { 1 << 13 } else { 1 << 15 }.min(fits))
             }
         }
     }
@@ -60,14 +57,9 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(tuning: &Tuning, element: ElementType, method: Method) -> Self {
-        let units = if matches!(method, Method::Hashed(1..)) {
-            knob("FIND_UH", 512)
-        } else {
-            knob("FIND_U", 512)
-        };
-        let units = if method.filter_words(element) > 1 << 13 { 1024 } else { units };
+        let units = if method.filter_words(element) > 1 << 13 { 1024 } else { 512 };
         let cube = tuning.limits.cube(tuning.size(units, 32));
-        Self { cube, chunks: (2 * element.bytes()).min(knob("FIND_C", 4)), element, method }
+        Self { cube, chunks: 2, element, method }
     }
 
     pub fn lanes(&self) -> usize {
@@ -87,8 +79,7 @@ impl Plan {
         let rounds_a_tile =
             128 + if matches!(self.method, Method::Predicate(_)) { keys } else { 0 };
         let most_tiles = (limits.rounds / rounds_a_tile).max(1);
-        let resident =
-            limits.resident(self.cube, 4 * self.filter_words() as usize) * knob("FIND_R", 4) / 4;
+        let resident = limits.resident(self.cube, 4 * self.filter_words() as usize);
         (resident.clamp(tiles.div_ceil(most_tiles), tiles), most_tiles)
     }
 }

@@ -1,7 +1,9 @@
 //! Which arithmetic finds the bins of even float edges, however a device rounds, fuses or flushes.
 
-use crate::limits::knob;
 use prims_core::Element;
+
+/// The share of a bin near its edges below which a branch is cheaper than a load.
+const RARE: f64 = 1.0 / 1024.0;
 
 /// How `(x - origin) * scale` becomes an exact bin. Each way takes those two floats and a third.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,14 +46,13 @@ impl Guess {
         // Adding the base rounds again, and twice if a compiler regroups the terms.
         let fixed_margin = (margin * unit).ceil() + 2.0;
         let step = W::nearest((high - low) / bins).as_f64();
-        let (guess, scale, third) =
-            if fixed_margin / unit < 1.0 / knob("RARE", 1024) as f64 && scale * unit < huge {
-                (Self::Mantissa, scale * unit, 1.0 / epsilon + fixed_margin)
-            } else if knob("STEPS", 1) == 1 && are_exact_steps(edges, step) {
-                (Self::Steps, scale, step)
-            } else {
-                (Self::Table, scale, margin)
-            };
+        let (guess, scale, third) = if fixed_margin / unit < RARE && scale * unit < huge {
+            (Self::Mantissa, scale * unit, 1.0 / epsilon + fixed_margin)
+        } else if are_exact_steps(edges, step) {
+            (Self::Steps, scale, step)
+        } else {
+            (Self::Table, scale, margin)
+        };
         Some((
             guess,
             [low, scale, third].map(|x| W::nearest(x).pattern()),

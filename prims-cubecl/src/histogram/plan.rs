@@ -1,13 +1,19 @@
 //! Where a histogram is counted, and how the work is dealt out.
 
 use super::rule::{Kind, guide_cells};
-use crate::limits::{HistogramMethod, Tuning, knob};
+use crate::limits::{HistogramMethod, Tuning};
 use crate::region::CHUNK_BYTES;
-use crate::tile::Cube;
+use crate::tile::{BANKS, Cube};
 use prims_core::{ElementType, HistogramShape};
 
 /// Past this many passes over the samples, global atomics are faster.
 const MOST_WINDOWS: usize = 6;
+
+/// The slots of a cube's cache of hot bins.
+const HOT_SLOTS: usize = 16384;
+
+/// The most words that copies of the bins may take, so that two cubes fit a multiprocessor.
+const MOST_COPIED_WORDS: usize = 24576;
 
 /// The most counts that the last cube publishes by itself.
 const MOST_FUSED_COUNTS: usize = 4096;
@@ -81,21 +87,17 @@ pub(super) fn plan(
         _ => HistogramMethod::Global,
     });
     let (windows, capacity, copies) = if method == HistogramMethod::Global {
-        (1, 1 << (room / 2).min(knob("HOT", 8192)).ilog2(), 1)
+        (1, 1 << (room / 2).min(HOT_SLOTS).ilog2(), 1)
     } else {
         let capacity = if by_value { len } else { len.next_power_of_two().max(128).min(room) };
-        let spare = if short_rows { 1 } else { room.min(knob("HIST_R", 24576)) / capacity };
-        (
-            windows,
-            capacity,
-            1 << spare.clamp(1, if by_value { 32 } else { knob("HIST_CP", 32) }).ilog2(),
-        )
+        let spare = if short_rows { 1 } else { room.min(MOST_COPIED_WORDS) / capacity };
+        (windows, capacity, 1 << spare.clamp(1, BANKS as usize).ilog2())
     };
 
-    let cube = limits.cube(tuning.size(if short_rows { 128 } else { knob("HIST_U", 1024) }, 32));
+    let cube = limits.cube(tuning.size(if short_rows { 128 } else { 1024 }, 32));
     let plan = Plan {
         cube,
-        chunks: if element.bytes() == 1 { knob("HIST_C8", 2) } else { knob("HIST_C", 4) },
+        chunks: 4,
         element,
         kind,
         method,

@@ -108,15 +108,14 @@ fn look_back<W: Register>(
     epoch: u32,
     #[comptime] plan: Plan,
 ) -> W {
-    let units = comptime!(plan.cube.units.min(plan.polled));
+    let units = plan.cube.units;
     // Twice the nearness of the nearest tile that ends the window, plus one if it is late.
     let stop = Counters::new(1u32, plan.cube);
     let (mut sum, mut unsummed, mut patience) = (W::new(0), tile, POLLS.runtime());
     while unsummed > 0 {
         stop.fill(0u32);
         sync_cube();
-        let (distance, nearness) =
-            (select(UNIT_POS_X < units, UNIT_POS_X, NONE), units - UNIT_POS_X);
+        let (distance, nearness) = (UNIT_POS_X, units - UNIT_POS_X);
         let (mut kind, mut value, mut polls) = (MISSING.runtime(), W::new(0), 0u32);
         while distance < unsummed && kind == MISSING && polls < patience {
             let (found_kind, found) = status::<W>(statuses, unsummed - 1 - distance, epoch);

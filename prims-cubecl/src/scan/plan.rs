@@ -1,6 +1,6 @@
 //! The shape of a scan.
 
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::tile::Cube;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -8,8 +8,8 @@ pub(super) struct Plan {
     pub cube: Cube,
     /// The chunks of one unit.
     pub chunks: usize,
+    /// A cube asks for the tile this far past its own, so that memory stays busy while it looks back.
     pub ahead: u32,
-    pub polled: u32,
     pub width: usize,
     /// Whether input and output start at different places in their chunks.
     pub shifted: bool,
@@ -21,12 +21,13 @@ pub(super) struct Plan {
 impl Plan {
     pub fn new(tuning: &Tuning, width: usize, shifted: bool, in_place: bool) -> Self {
         let roomy = tuning.limits.shared_bytes >= 48 << 10;
-        let chunks = if roomy { knob("SCAN_C", 8) } else { 2 * width.min(2) };
+        let chunks = if roomy { 8 } else { 2 * width.min(2) };
+        // The cache's size is not reported. NVIDIA cards with this much shared memory have 40 MB.
+        let large_cache = tuning.limits.shared_bytes >= 160 << 10;
         Self {
-            cube: tuning.limits.cube(tuning.size(knob("SCAN_U", 256), 32)),
+            cube: tuning.limits.cube(tuning.size(512, 32)),
             chunks: tuning.size(chunks, 2),
-            ahead: knob("SCAN_A", 0) as u32,
-            polled: knob("SCAN_P", 1024) as u32,
+            ahead: if large_cache { 100 } else { 0 },
             width,
             shifted,
             races: in_place && tuning.limits.device_fence,

@@ -84,7 +84,7 @@ fn count_stripe<W: Register>(
     stripe: u32,
     #[comptime] plan: Plan,
 ) {
-    let (cube, job, me) = (plan.counter, plan.tile.job, UNIT_POS_X);
+    let (cube, job, me) = (plan.tile.cube, plan.tile.job, UNIT_POS_X);
     let (tile_len, digits) = (comptime!(plan.tile.len()), comptime!(plan.digits()));
     let items = comptime!((tile_len / cube.units) as usize);
     let (start, len) = (lists.get::<u32>(segment + START), lists.get::<u32>(segment + LEN));
@@ -175,7 +175,7 @@ fn plan_split<W: Register>(
     flags: u32,
     #[comptime] plan: Plan,
 ) {
-    let cube = plan.counter;
+    let cube = plan.tile.cube;
     let differing =
         join::<W>(lists.get::<u32>(segment + DIFFERING), lists.get::<u32>(segment + DIFFERING + 1));
     let (top, true_top) = (lists.get::<u32>(segment + TOP), bit_length::<W>(differing));
@@ -214,7 +214,7 @@ fn plan_split<W: Register>(
 /// Replaces each stripe's count of this unit's digit by the count before it, and gives the total.
 #[cube]
 fn sum_stripes(lists: &Items, rows: u32, stripes: u32, #[comptime] plan: Plan) -> u32 {
-    let (digit, digits) = (unit(plan.counter), comptime!(plan.digits()));
+    let (digit, digits) = (unit(plan.tile.cube), comptime!(plan.digits()));
     let mut total = 0u32;
     if digit < digits {
         // Loads are issued in batches, since one cube must hide their latency.
@@ -229,7 +229,7 @@ fn sum_stripes(lists: &Items, rows: u32, stripes: u32, #[comptime] plan: Plan) -
             for turn in 0..32usize {
                 let stripe = first + comptime!(turn as u32);
                 if stripe < stripes {
-                    put(lists.atomic(rows + stripe * digits + digit), total, plan.counter);
+                    put(lists.atomic(rows + stripe * digits + digit), total, plan.tile.cube);
                     total += counts[turn];
                 }
             }
@@ -251,7 +251,7 @@ fn list_children(
     flags: u32,
     #[comptime] plan: Plan,
 ) {
-    let (cube, digits) = (plan.counter, comptime!(plan.digits()));
+    let (cube, digits) = (plan.tile.cube, comptime!(plan.digits()));
     let (digit, in_output) = (unit(cube), flags & WRITES_OUTPUT != 0);
     let mut starts = Shared::<[u32]>::new_slice(comptime!(digits as usize + 1));
     if digit < digits {

@@ -68,16 +68,6 @@ pub(super) fn finish<W: Register>(
         };
         let len = marked_len - marks;
         if len > 0 && len <= comptime!(shape.len()) {
-            if comptime!(shape.ahead > 0 && source == Source::Parts) {
-                let part = ranges.stride + 2 * min(range + shape.ahead, count - 1);
-                let (start, len) =
-                    (ranges.lists.get::<u32>(part), ranges.lists.get::<u32>(part + 1));
-                if len & IN_OUTPUT != 0 {
-                    sweep.to_keys.prefetch(start, len % IN_ORDER, shape.cube);
-                } else {
-                    sweep.from_keys.prefetch(start, len % IN_ORDER, shape.cube);
-                }
-            }
             let origin = select(ranges.runs != 0, 0u32, start);
             finish_range::<W>(sweep, codec, start, len, marks, origin, shape);
         }
@@ -102,13 +92,6 @@ fn finish_range<W: Register>(
     } else {
         load_keys::<W>(&sweep.from_keys, &mut keys, start, last, shape)
     };
-    if comptime!(job.cargo == Cargo::Moved(1) && shape.streams) {
-        if in_output {
-            sweep.to_values.prefetch(start, len, cube);
-        } else {
-            sweep.from_values.prefetch(start, len, cube);
-        }
-    }
     let mut stage = Stage::<W>::new(len, shape);
     let has_ties = stage.sort(codec, &mut keys, first_key, marks & IN_ORDER != 0);
 

@@ -11,7 +11,6 @@ mod merge;
 mod plan;
 mod refill;
 mod scatter;
-mod scatter_old;
 mod seed;
 mod split;
 mod stage;
@@ -21,7 +20,6 @@ mod top_down;
 use crate::Gpu;
 use crate::call::Call;
 use crate::launch::launch;
-use crate::limits::knob;
 use crate::region::Region;
 use crate::tile::{Register, with_register};
 use codec::CodecLaunch;
@@ -144,7 +142,7 @@ impl Sort {
         let limits = call.limits();
         let rounds_a_range = 2048;
         let cubes = count
-            .min(knob("FIN_W", 16) * limits.resident(shape.cube, 0))
+            .min(16 * limits.resident(shape.cube, 0))
             .max((count * rounds_a_range).div_ceil(limits.rounds));
         with_register!(self.job.key_width, W => {
             launch!(call, finish::finish<W>, cubes, shape.cube,
@@ -154,12 +152,12 @@ impl Sort {
 
     fn merge(&self, call: &Call, route: &Route, rows: Rows, run_len: usize) {
         let (cube, job) = (
-            call.limits().cube(if run_len == 1 { 256 } else { knob("MG_U", 128) }),
+            call.limits().cube(if run_len == 1 { 256 } else { 128 }),
             Job { cargo: route.cargo(), ..self.job },
         );
         let units = cube.units as usize;
         let (cube_len, searches) =
-            if run_len == 1 { (units - units % rows.len, 4) } else { (units, knob("MG_S", 16)) };
+            if run_len == 1 { (units - units % rows.len, 4) } else { (units, 16) };
         let sizes = [rows.count, rows.len, rows.stride, run_len, cube_len];
         let [count, len, stride, run_len, keys_a_cube] = sizes.map(|size| size as u32);
         with_register!(job.key_width, W => {

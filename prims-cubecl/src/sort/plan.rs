@@ -1,6 +1,6 @@
 //! Which way keys are sorted, and in what shapes.
 
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::tile::{BANKS, Cube, DIGIT_BITS, DIGITS, TEAM, rank_words};
 
 /// Rows up to this length are ranked by comparing every pair.
@@ -50,9 +50,6 @@ pub(super) struct Shape {
     pub items: u32,
     /// The cells into which the finish splits its keys.
     pub cells: u32,
-    pub streams: bool,
-    pub ahead: u32,
-    pub refills: bool,
 }
 
 impl Shape {
@@ -124,17 +121,8 @@ impl Shape {
     fn finish(tuning: &Tuning, job: Job, units: usize, items: usize) -> Self {
         let cube = tuning.limits.cube(units);
         let most_cells = (tuning.limits.shared_bytes / 16) as u32;
-        let cells = 1 << ((units * items * knob("CELLS", 2) / 2) as u32).min(most_cells).ilog2();
-        Self {
-            job,
-            cube,
-            items: items as u32,
-            cells,
-            refills: false,
-            ahead: knob("FA", 0) as u32,
-            streams: job.stable && knob("FPRE", 1) == 1,
-        }
-        .fit(tuning, 2, |shape| {
+        let cells = 1 << ((units * items) as u32).min(most_cells).ilog2();
+        Self { job, cube, items: items as u32, cells }.fit(tuning, 2, |shape| {
             let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
             shape.len() + codes + shape.finish_words()
         })
@@ -142,13 +130,7 @@ impl Shape {
 
     /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
     pub fn large(tuning: &Tuning, job: Job) -> Self {
-        let units = knob(if job.stable { "pFU" } else { "kFU" }, 256);
-        Self::finish(
-            tuning,
-            job,
-            tuning.size(units, 32),
-            tuning.size(knob(if job.stable { "pFI" } else { "kFI" }, 18), 4),
-        )
+        Self::finish(tuning, job, tuning.size(256, 32), tuning.size(18, 4))
     }
 
     /// The finish for short segments.
@@ -160,46 +142,24 @@ impl Shape {
         Self::finish(tuning, job, tuning.size(128, 32), tuning.size(10, 2))
     }
 
-    /// The tile of a scatter. It has a unit for each digit.
+    /// The tile of a scatter, with a unit for each digit or more. Longer tiles write longer runs,
+    /// which gains more than a second cube on the multiprocessor would.
     pub fn tile(tuning: &Tuning, job: Job) -> Self {
-        let items = match (job.stable, job.key_width) {
-            (false, 8) => knob("wI", 12),
-            (false, _) => knob("kI", 24),
-            (true, 8) => knob("qI", 16),
-            (true, _) => knob("pI", 16),
+        let len = match (job.stable, job.key_width) {
+            (false, 8) => 12 << 10,
+            (false, _) => 20 << 10,
+            (true, 8) => 8 << 10,
+            (true, _) => 16 << 10,
         };
-        let roomy = tuning.limits.shared_bytes >= 96 << 10;
-        let (units, items) = if roomy {
-            (
-                knob(
-                    match (job.stable, job.key_width) {
-                        (false, 8) => "wU",
-                        (false, _) => "kU",
-                        (true, 8) => "qU",
-                        _ => "pU",
-                    },
-                    512,
-                ),
-                items,
-            )
-        } else {
-            (256, 2 * items)
-        };
+        let units = if tuning.limits.shared_bytes >= 96 << 10 { 512 } else { 256 };
         let cube = tuning.limits.cube(tuning.size(units, 256));
-        let items = tuning.size(items / job.cargo.words().div_ceil(2).max(1), 1) as u32;
+        let items = tuning.size(len / units / job.cargo.words().div_ceil(2).max(1), 1) as u32;
         let digits = 1 << digit_bits(tuning, job);
         // Words for each digit: offsets, a refill's starts, and a count's two in the same kernel.
         let rows = if tuning.limits.device_fence { 4 } else { 2 };
-        Self {
-            job,
-            cube,
-            items,
-            cells: 0,
-            refills: !job.stable && knob("FILL", 1) == 1,
-            ahead: knob("SA", 0) as u32,
-            streams: cube.ptx && knob("STREAM", 0) == 1,
-        }
-        .fit(tuning, 1, |shape| shape.code_words() + shape.scatter_words(digits) + rows * digits)
+        Self { job, cube, items, cells: 0 }.fit(tuning, 1, |shape| {
+            shape.code_words() + shape.scatter_words(digits) + rows * digits
+        })
     }
 }
 
@@ -236,7 +196,7 @@ pub(super) fn strategy(tuning: &Tuning, job: Job, rows: usize, row_len: usize) -
     match row_len.div_ceil(large.len() as usize) {
         ..=1 => Strategy::OnChip(large),
         _ if job.key_width <= 2 && !job.stable => Strategy::Fill,
-        runs if runs <= tuning.size(knob("RUNS", MOST_RUNS), 6) => Strategy::Runs(large),
+        runs if runs <= tuning.size(MOST_RUNS, 6) => Strategy::Runs(large),
         _ => Strategy::TopDown,
     }
 }

@@ -60,7 +60,7 @@ pub(super) fn scatter_tiles<W: Register>(
         if flags & READS_OUTPUT != 0 {
             len = select(lists.get::<u32>(record[SEGMENT as usize] + DONE) == 0, len, 0u32);
         }
-        if shape.refills {
+        if comptime!(!job.stable) {
             if uniform(u32::cast_from(len > 0 && record[TOP as usize] <= plan.digit_bits), cube)
                 != 0
             {
@@ -77,7 +77,7 @@ pub(super) fn scatter_tiles<W: Register>(
         #[unroll]
         for round in 0..items {
             let index = first + comptime!(round as u32 * shape.step());
-            keys[round] = sweep.from_keys.take_up_to::<W>(index, last, shape.streams);
+            keys[round] = sweep.from_keys.get_up_to::<W>(index, last);
         }
 
         stage.write_out(sweep, codec);
@@ -91,7 +91,7 @@ pub(super) fn scatter_tiles<W: Register>(
             for round in 0..items {
                 let index = first + comptime!(round as u32 * shape.step());
                 values[round] = if comptime!(job.cargo == Cargo::Moved(1)) {
-                    Vector::new(sweep.from_values.take_up_to::<u32>(index, last, shape.streams))
+                    Vector::new(sweep.from_values.get_up_to::<u32>(index, last))
                 } else {
                     cargo_at(&sweep.from_values, min(index, last), origin, job.cargo)
                 };

@@ -10,19 +10,17 @@ use super::{Sort, scatter, seed, split};
 use crate::call::Call;
 use crate::fill;
 use crate::launch::launch;
-use crate::limits::{Tuning, knob};
+use crate::limits::{Limits, Tuning};
 use crate::region::Region;
-use crate::tile::{Cube, Phase, with_register};
+use crate::tile::{Phase, with_register};
 use prims_core::{Result, Rows};
 
-/// From this length on, two more launches are worth a first digit that is chosen from the keys.
-const GUESS_FROM: usize = 1 << 23;
+/// The rounds of resident cubes into which the first level's count, and each later one, is cut.
+const STRIPE_WAVES: [usize; 2] = [1, 4];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Plan {
     pub tile: Shape,
-    /// The cube that counts.
-    pub counter: Cube,
     pub digit_bits: u32,
     /// The longest range that the finish takes.
     pub part_len: u32,
@@ -31,14 +29,13 @@ pub(super) struct Plan {
 impl Plan {
     fn new(tuning: &Tuning, job: Job) -> Self {
         let tile = Shape::tile(tuning, job);
-        let units = knob("CNT_U", tile.cube.units.min(512) as usize);
         let part_len = Shape::large(tuning, job).len();
-        Self {
-            tile,
-            counter: tuning.limits.cube(units),
-            digit_bits: digit_bits(tuning, job),
-            part_len,
-        }
+        Self { tile, digit_bits: digit_bits(tuning, job), part_len }
+    }
+
+    /// About how many cubes run at once, with the registers that they take.
+    fn resident(&self, limits: &Limits) -> usize {
+        limits.resident(self.tile.cube, 0).div_ceil(2)
     }
 
     pub fn digits(&self) -> u32 {
@@ -80,9 +77,9 @@ impl Capacity {
         let at_level =
             |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
-        let resident = tuning.limits.resident(plan.counter, 0) / 2;
-        let stripe_tiles = [knob("ST0", 1), knob("ST1", 4)]
-            .map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
+        let resident = plan.resident(&tuning.limits);
+        let stripe_tiles =
+            STRIPE_WAVES.map(|waves| tuning.size(whole_tiles / (waves * resident) + 1, 2));
         // A part's parent block of digits is too long for one, and blocks nest `digit_bits` deep.
         let parts_of = |level| {
             let splits = at_level(level);
@@ -136,7 +133,7 @@ impl<'a> TopDown<'a> {
     pub fn rows(call: &mut Call, sort: &'a Sort, rows: Rows) -> Result<()> {
         let this = Self::new(call, sort, rows.count * rows.len, rows.count, 0)?;
         let guesses =
-            rows.count == 1 && rows.len >= call.tuning().size(knob("GUESS", GUESS_FROM), 2000);
+            rows.count == 1 && rows.len >= call.tuning().size(call.tuning().guess_from, 2000);
         let (keys, plan) = (&sort.route.from.keys, this.plan.carrying(Cargo::None));
         with_register!(keys.width, W => {
             launch!(call, seed::seed_rows<W>, 1, plan.tile.cube,
@@ -232,7 +229,7 @@ impl<'a> TopDown<'a> {
                 flags |= RECOUNT;
             }
             let route = Route::between(from, to);
-            if call.limits().device_fence && knob("FUSE", 0) == 1 {
+            if call.limits().device_fence {
                 self.split(call, &route, level, flags);
             } else {
                 self.count(call, &from.keys, level, flags);
@@ -254,12 +251,12 @@ impl<'a> TopDown<'a> {
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
         let plan = self.plan.carrying(Cargo::None);
-        let resident = call.limits().resident(plan.counter, 0) / 2;
+        let resident = plan.resident(call.limits());
         for &phase in call.phases() {
             let tasks =
                 if phase == Phase::Finish { self.capacity.segments } else { self.capacity.stripes };
             with_register!(keys.width, W => {
-                launch!(call, count::count<W>, tasks.min(knob("CNT_W", 2) * resident), plan.counter,
+                launch!(call, count::count<W>, tasks.min(2 * resident), plan.tile.cube,
                     call.items(keys), call.atomics(&self.lists), self.sort.codec(),
                     self.level(level), self.level(level + 1), self.tables(), flags, plan, phase);
             });
@@ -267,8 +264,8 @@ impl<'a> TopDown<'a> {
     }
 
     fn split(&self, call: &Call, route: &Route, level: u32, flags: u32) {
-        let plan = Plan { counter: self.plan.tile.cube, ..self.plan.carrying(route.cargo()) };
-        let cubes = call.limits().resident(plan.tile.cube, 0).div_ceil(2).min(self.capacity.tiles);
+        let plan = self.plan.carrying(route.cargo());
+        let cubes = plan.resident(call.limits()).min(self.capacity.tiles);
         let polls: u32 = if call.tuning().silent_tiles { 1 } else { 1 << 14 };
         with_register!(route.from.keys.width, W => {
             launch!(call, split::split<W>, cubes, plan.tile.cube,
@@ -280,15 +277,6 @@ impl<'a> TopDown<'a> {
     fn scatter(&self, call: &Call, route: &Route, level: u32, flags: u32) {
         let plan = self.plan.carrying(route.cargo());
         let (limits, tiles) = (call.limits(), self.capacity.tiles);
-        if knob("OLD", 0) > 0 {
-            let cubes = tiles.min(knob("OLD", 0) * limits.processors);
-            with_register!(route.from.keys.width, W => {
-                launch!(call, super::scatter_old::scatter<W>, cubes, plan.tile.cube,
-                    route.argument(call), call.items(&self.lists), self.sort.codec(),
-                    self.level(level), self.tables(), flags, plan);
-            });
-            return;
-        }
         let turns = call.tuning().size(limits.rounds / 128, 3);
         let cubes = limits.resident(plan.tile.cube, 0).clamp(tiles.div_ceil(turns), tiles);
         with_register!(route.from.keys.width, W => {
@@ -324,7 +312,6 @@ impl<'a> TopDown<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Limits;
 
     #[test]
     fn the_lists_take_under_a_quarter_of_the_data_and_16_mib() {

@@ -1,11 +1,13 @@
 //! Streaming through a view by aligned loads of 16 bytes, whatever its offset and element width.
 
 use super::binding::{cells, cells_mut, declare_scalar};
-use super::prefetch::prefetch;
 use super::{Binding, Cell, Cube, Form, Register, high_word, join};
 use cubecl::prelude::*;
 
 pub(crate) type Chunk = Vector<u32, Const<4>>;
+
+/// The chunks that one prefetch stands for.
+const PREFETCHED: u32 = 4;
 
 /// A view, by chunk. The first and last chunks may hold elements that are not the view's.
 #[derive(CubeType)]
@@ -56,11 +58,18 @@ impl Chunks {
         }
     }
 
-    /// Starts moving up to `len` chunks to the cache, where the device can be told to.
+    /// The cube starts moving up to `len` chunks to the cache, where the device can be told to.
     pub fn prefetch(&self, start: u32, len: u32, #[comptime] cube: Cube) {
         if comptime!(cube.ptx && self.form.cell == Cell::Words(4)) {
             let len = min(len, max(self.last, start) - start);
-            prefetch::<Chunk>(cells::<Chunk>(&self.buffer), self.skip + start, len, 16usize, cube);
+            let (chunks, first) = (cells::<Chunk>(&self.buffer), self.skip + start);
+            for index in range_stepped(UNIT_POS_X * PREFETCHED, len, cube.units * PREFETCHED) {
+                let chunk = &chunks[(first + index) as usize];
+                gpu_asm!(
+                    "{{ .reg .u64 a; cvta.to.global.u64 a, {}; prefetch.global.L2 [a]; }}",
+                    mem_in(_) chunk, options(explicit_mem)
+                );
+            }
         }
     }
 

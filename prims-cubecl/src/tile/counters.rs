@@ -265,11 +265,7 @@ impl HotCounts {
     /// Counts `key`, unless its slot is another's.
     pub fn try_count(&self, key: u32) -> bool {
         let slot = (key * 0x9e37_79b1u32) >> comptime!(32 - self.keys.len.ilog2());
-        let mut owner = if comptime!(crate::limits::knob("WATCH", 0) == 1) {
-            self.keys.add(slot, 0u32)
-        } else {
-            self.keys.get(slot)
-        };
+        let mut owner = self.keys.get(slot);
         if owner == NONE {
             let (_, now) = claim(self.keys.at(slot), NONE, key, comptime!(self.keys.cube));
             owner = now;

@@ -1,8 +1,7 @@
 //! Access to single elements of any width, at any offset.
 
 use super::binding::{cells, cells_mut, declare_scalar};
-use super::prefetch::prefetch;
-use super::{Binding, Cell, Cube, Form, Register, high_word, join};
+use super::{Binding, Cell, Form, Register, high_word, join};
 use cubecl::prelude::*;
 
 define_size!(pub(crate) ValueWords);
@@ -62,32 +61,6 @@ impl Items {
     /// Element `index`, or element `last` for an index past it.
     pub fn get_up_to<W: Register>(&self, index: u32, last: u32) -> W {
         self.pattern::<W>(min(self.skip + index, self.skip + last) as usize)
-    }
-
-    /// As [`Self::get_up_to`], for the last use of an element: caches should keep others first.
-    pub fn take_up_to<W: Register>(&self, index: u32, last: u32, #[comptime] ptx: bool) -> W {
-        let at = min(self.skip + index, self.skip + last) as usize;
-        if comptime!(ptx && self.form.cell == Cell::Words(1)) {
-            let cell = &self.buffer[at];
-            let word: u32;
-            gpu_asm!(
-                "{{ .reg .u64 a; cvta.to.global.u64 a, {1}; ld.global.cs.u32 {0}, [a]; }}",
-                out(_) word, mem_in(_) cell, options(explicit_mem)
-            );
-            W::cast_from(word)
-        } else {
-            self.pattern::<W>(at)
-        }
-    }
-
-    /// Starts moving `len` elements to the cache, where the device can be told to.
-    pub fn prefetch(&self, start: u32, len: u32, #[comptime] cube: Cube) {
-        let (start, cell) = (self.skip + start, comptime!(self.form.cell));
-        if comptime!(cube.ptx && cell == Cell::Words(1)) {
-            prefetch::<u32>(&self.buffer, start, len, 4usize, cube);
-        } else if comptime!(cube.ptx && cell == Cell::Words(2)) {
-            prefetch::<Long>(cells::<Long>(&self.buffer), start, len, 8usize, cube);
-        }
     }
 
     fn pattern<W: Register>(&self, at: usize) -> W {

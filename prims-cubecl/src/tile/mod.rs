@@ -7,7 +7,6 @@ mod counters;
 mod cube;
 mod items;
 mod lookback;
-mod prefetch;
 mod rank;
 
 pub(crate) use binding::{Binding, Cell, Form};

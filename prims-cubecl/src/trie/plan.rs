@@ -1,6 +1,6 @@
 //! The shapes of a trie's kernels, and the sizes of its table.
 
-use crate::limits::{Tuning, knob};
+use crate::limits::Tuning;
 use crate::tile::Cube;
 
 /// The table has at most `2^MOST_BITS` slots.
@@ -24,13 +24,8 @@ impl Plan {
 
     pub fn insertion(tuning: &Tuning, width: usize) -> Self {
         let fits = 1 << (tuning.limits.shared_bytes / 16).ilog2();
-        let hot_slots = tuning.size(knob("TR_HOT", 2048).min(fits), 16) as u32;
-        Self {
-            cube: tuning.limits.cube(tuning.size(knob("TR_U", 256), 32)),
-            width,
-            inserts: true,
-            hot_slots,
-        }
+        let hot_slots = tuning.size(usize::min(2048, fits), 16) as u32;
+        Self { cube: tuning.limits.cube(tuning.size(256, 32)), width, inserts: true, hot_slots }
     }
 }
 
@@ -42,7 +37,7 @@ pub(super) fn batch_len(tuning: &Tuning) -> usize {
 /// The elements in which one unit's words start: a whole number of chunks. There are at most about
 /// 2^20 such spans in a batch, each of which keeps a word of progress.
 pub(super) fn span_len(tuning: &Tuning, len: usize) -> usize {
-    (len >> knob("TR_SB", 20)).next_multiple_of(16).max(tuning.size(knob("TR_SPAN", 48), 16))
+    (len >> 20).next_multiple_of(16).max(tuning.size(48, 16))
 }
 
 /// The bits of a first table with room for about `nodes` nodes.
