@@ -111,6 +111,12 @@ pub fn cpu_peers(text: &[u8]) -> Vec<Workload<'_>> {
                 pairs.for_each(|(output, pair)| *output = pair[1].wrapping_sub(pair[0]));
             },
         ),
+        peer(
+            "hashbrown",
+            "trie/random-words/10M",
+            || random_words(WORDS),
+            |text| _ = black_box(count_words(text)),
+        ),
     ]);
     for copies in [1, 32].into_iter().filter(|_| !text.is_empty()) {
         let id = format!("trie/books/x{copies}");

@@ -6,6 +6,9 @@ use rayon::prelude::*;
 /// The length of the workloads whose id ends in `odd`.
 pub const ODD: usize = 100_000_007;
 
+/// The words of the workloads whose id ends in `10M`.
+pub const WORDS: usize = 10_000_000;
+
 /// The `i`th random word: splitmix64.
 pub fn mix(i: u64) -> u64 {
     let z = i.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -37,6 +40,11 @@ pub fn quarter_hot(i: u64) -> u32 {
 pub fn zipf(i: u64) -> u32 {
     let bit = 1 << (mix(2 * i) % 20);
     bit | mix(2 * i + 1) as u32 & (bit - 1)
+}
+
+/// Words of eight random letters, with a space after each.
+pub fn random_words(count: usize) -> Vec<u8> {
+    generate(9 * count, |i| if i % 9 == 8 { b' ' } else { b'a' + (mix(i) % 26) as u8 })
 }
 
 pub fn generate<T: Send>(len: usize, value: impl Fn(u64) -> T + Sync + Send) -> Vec<T> {

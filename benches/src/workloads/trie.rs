@@ -3,13 +3,6 @@ use crate::job::{Workload, bytes_of, job, job_with_reset};
 use prims::Result;
 use prims::prelude::*;
 
-const WORDS: usize = 10_000_000;
-
-/// Words of eight random letters, with a space after each.
-fn random_words(count: usize) -> Vec<u8> {
-    generate(9 * count, |i| if i % 9 == 8 { b' ' } else { b'a' + (mix(i) % 26) as u8 })
-}
-
 fn summary<B: ConcurrentTrie<u8>>(trie: &B::Trie) -> Result<Vec<u8>> {
     let top: Vec<_> = trie.top(100_000, b"")?.collect();
     Ok(format!("{:?} {top:?}", trie.totals()?).into())
