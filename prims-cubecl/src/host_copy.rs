@@ -13,8 +13,11 @@ static CORES: LazyLock<usize> =
 
 /// Threads are made here: those of a pool could all be waiting for this backend.
 pub(crate) fn copy(from: &[u8], to: &mut [u8]) {
-    let threads = (from.len() / LEAST_SHARE).clamp(1, CORES.min(MOST_THREADS));
-    let share = from.len().div_ceil(threads).max(1);
+    if from.len() < 2 * LEAST_SHARE {
+        return to.copy_from_slice(from);
+    }
+    let threads = (from.len() / LEAST_SHARE).min(MOST_THREADS).min(*CORES);
+    let share = from.len().div_ceil(threads);
     let mut parts = to.chunks_mut(share).zip(from.chunks(share));
     let own = parts.next();
     thread::scope(|scope| {

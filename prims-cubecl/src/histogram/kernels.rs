@@ -168,7 +168,7 @@ fn is_one_byte(chunk: Chunk, #[comptime] plan: Plan) -> bool {
     for word in 0..4usize {
         differing |= chunk.extract(word) ^ repeated;
     }
-    if comptime!(plan.by_value && plan.channels == 1) { differing == 0 } else { false.runtime() }
+    if comptime!(plan.bytes_are_slots()) { differing == 0 } else { false.runtime() }
 }
 
 /// A sample's place among the counts of its group: by counted channel, and then by bin.
@@ -225,7 +225,7 @@ impl Tally {
                     totals[(self.base + slot) as usize].fetch_add(1);
                 }
             }
-        } else if comptime!(plan.by_value && plan.channels == 1) {
+        } else if comptime!(plan.bytes_are_slots()) {
             self.bins.bump(slot * plan.copies + copy);
         } else {
             self.bins.bump_below(slot - self.start, self.len, copy, plan.copies);

@@ -124,6 +124,11 @@ impl Plan {
         CHUNK_BYTES / self.element.bytes()
     }
 
+    /// Whether every sample is a byte that is its own slot.
+    pub fn bytes_are_slots(&self) -> bool {
+        self.by_value && self.channels == 1
+    }
+
     pub fn tile_chunks(&self) -> usize {
         self.chunks * self.cube.units as usize
     }

@@ -139,6 +139,7 @@ fn take_slots(growth: &Counters, report: &[Atomic<u32>], made: u32, most_used: u
             growth.at(1u32).store(0);
         }
     }
+    // An atomic read, since other units may be clearing the word.
     growth.add(1u32, 0u32) != 0
 }
 
