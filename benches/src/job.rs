@@ -19,9 +19,7 @@ pub trait Job {
     }
 
     /// The result of the calls so far, in a form that is the same on every backend.
-    fn output(&self) -> Result<Vec<u8>> {
-        Ok(Vec::new())
-    }
+    fn output(&self) -> Result<Vec<u8>>;
 }
 
 type Prepare<'a> = Box<dyn Fn() -> Result<Box<dyn Job + 'a>> + 'a>;

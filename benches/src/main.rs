@@ -77,6 +77,7 @@ impl Options {
         backend.wait()?;
         let start = Instant::now();
         job.call()?;
+        job.wait()?;
         backend.wait()?;
         if self.first_calls {
             println!("# first call\t{id}\t{:.1}", 1e3 * start.elapsed().as_secs_f64());

@@ -30,6 +30,10 @@ impl Job for Peer {
     fn wait(&mut self) -> Result<()> {
         self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(failed)
     }
+
+    fn output(&self) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
 }
 
 /// The input is `2^bits` elements of `words` words. The result is not checked.
