@@ -37,6 +37,16 @@ impl<const K: usize> Mask<K> {
         let first = self.key(first);
         records.iter().fold(0, |bits, record| bits | self.key(record) ^ first)
     }
+
+    /// The first few records mostly show that the highest compared byte varies.
+    fn top_varying_byte<const R: usize>(self, records: &[[u8; R]]) -> Option<usize> {
+        let top_byte = |bits: u64| bits.checked_ilog2().map(|bit| bit as usize / 8);
+        if top_byte(self.varying(&records[..COMPARE_LEN], &records[0])) == top_byte(self.0) {
+            return top_byte(self.0);
+        }
+        let pieces = records.par_chunks(share_len(records.len()));
+        top_byte(pieces.map(|piece| self.varying(piece, &records[0])).reduce(|| 0, |a, b| a | b))
+    }
 }
 
 /// Sorts `records`, with `spare` as scratch of the same length.
@@ -60,13 +70,8 @@ fn sort_part<const K: usize, const R: usize>(
         records.sort_by_key(|record| mask.key(record));
     } else if size_of_val(records) <= CACHE_BYTES {
         moved = sort_in_cache(records, other, mask);
-    } else {
-        let pieces = records.par_chunks(share_len(records.len()));
-        let varying =
-            pieces.map(|piece| mask.varying(piece, &records[0])).reduce(|| 0, |a, b| a | b);
-        if varying != 0 {
-            return split(records, other, moving, varying.ilog2() as usize / 8, mask);
-        }
+    } else if let Some(byte) = mask.top_varying_byte(records) {
+        return split(records, other, moving, byte, mask);
     }
     match (moved, moving) {
         (false, true) => other.copy_from_slice(records),
@@ -75,26 +80,27 @@ fn sort_part<const K: usize, const R: usize>(
     }
 }
 
-/// Visits each record with its digit. A batch is read before any visit writes, so that the processor
-/// need not order those loads behind stores to unknown places.
+/// Finds each record a place from its digit, and then puts it there. Each step is done for four
+/// records at once, so that the processor need not order loads behind stores to unknown places.
 #[inline(always)]
-fn for_each_digit<T: Copy>(
+fn deal<T: Copy, P>(
     records: &[T],
     digit: impl Fn(&T) -> usize,
-    mut visit: impl FnMut(T, usize),
+    mut place: impl FnMut(usize) -> P,
+    mut put: impl FnMut(P, T),
 ) {
-    let (batches, rest) = records.as_chunks::<8>();
-    for batch in batches {
-        for (record, digit) in batch.each_ref().map(|record| (*record, digit(record))) {
-            visit(record, digit);
-        }
+    let (batches, rest) = records.as_chunks();
+    for [a, b, c, d] in batches {
+        let (digits, batch) = ([digit(a), digit(b), digit(c), digit(d)], [*a, *b, *c, *d]);
+        let places = [place(digits[0]), place(digits[1]), place(digits[2]), place(digits[3])];
+        places.into_iter().zip(batch).for_each(|(place, record)| put(place, record));
     }
-    rest.iter().for_each(|record| visit(*record, digit(record)));
+    rest.iter().for_each(|record| put(place(digit(record)), *record));
 }
 
 fn count<T: Copy>(records: &[T], digit: impl Fn(&T) -> usize) -> Counts {
     let mut counts = [0; DIGITS];
-    for_each_digit(records, digit, |_, digit| counts[digit] += 1);
+    deal(records, digit, |digit| counts[digit] += 1, |(), _| {});
     counts
 }
 
@@ -120,14 +126,14 @@ fn split<const K: usize, const R: usize>(
     }
     pieces.zip(runs).for_each(|(piece, mut runs)| {
         let runs = &mut runs[..DIGITS];
-        for_each_digit(piece, digit, |record, digit| {
-            *runs[digit].next().expect("the digits were counted") = record;
-        });
+        let place = |digit: usize| runs[digit].next().expect("the digits were counted");
+        deal(piece, digit, place, |place, record| *place = record);
     });
 
     let lens = (0..DIGITS).map(|digit| counts.iter().map(|counts| counts[digit]).sum());
     let parts: Vec<_> = lens.map(|len| (take(&mut other, len), take(&mut records, len))).collect();
-    parts.into_par_iter().for_each(|(part, spare)| sort_part(part, spare, !moving, mask));
+    let below = Mask::<K>(mask.0 & !(u64::MAX << (8 * byte)));
+    parts.into_par_iter().for_each(|(part, spare)| sort_part(part, spare, !moving, below));
 }
 
 /// Returns whether the result lies in `to`.
@@ -163,11 +169,11 @@ fn sort_in_cache<'a, const K: usize, const R: usize>(
 fn scatter<T: Copy>(from: &[T], to: &mut [T], digit: impl Fn(&T) -> usize + Copy) {
     let mut next = count(from, digit);
     next.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
-    for_each_digit(from, digit, |record, digit| {
-        let place = next[digit];
+    let place = |digit: usize| {
         next[digit] += 1;
-        to[place] = record;
-    });
+        next[digit] - 1
+    };
+    deal(from, digit, place, |place, record| to[place] = record);
 }
 
 /// Splits off the first `len` items.
