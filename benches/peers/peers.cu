@@ -160,7 +160,7 @@ void sorts() {
   random<u32>(in_values, n);
   u32* k32 = random<u32>(in_keys, n);
   for (int lg : {12, 16, 18, 20, 22, 24, 26, 28}) sort_keys("u32/uniform", lg, k32), sort_pairs("u32/uniform", lg, k32);
-  for (int row : {256, 4096, 1 << 17}) {
+  for (int row : {256, 4096, 1 << 14, 1 << 17}) {
     int len = 1 << 26, rows = len / row;
     int* offsets = fill<int>(out_values, rows + 1, [row] __device__(size_t i) { return int(i * row); });
     string id = "sort-rows/u32/uniform/" + to_string(row) + "/2^26";
@@ -172,9 +172,14 @@ void sorts() {
   }
   sort_keys("u32/and3", 28, fill<u32>(in_keys, n, [] __device__(size_t i) { return u32(mix(3 * i) & mix(3 * i + 1) & mix(3 * i + 2)); }));
   sort_keys("u32/below-65536", 28, fill<u32>(in_keys, n, [] __device__(size_t i) { return u32(mix(i) & 65535); }));
+  auto both = [&](string id, u32* keys, int len) {
+    CUB("sort/u32/" + id, len, DeviceRadixSort::SortKeys, keys, (u32*)out_keys, len);
+    CUB("sort-pairs/u32/" + id, len, DeviceRadixSort::SortPairs, keys, (u32*)out_keys, (u32*)in_values, (u32*)out_values, len);
+  };
+  using Size = std::pair<string, int>;
+  for (auto [size, len] : {Size{"2e6", 2000000}, {"7e6", 7000000}, {"4e8", 400000000}}) both("uniform/" + size, random<u32>(in_keys, len), len);
   auto awkward = [&](string name, u32* keys) {
-    CUB("sort/u32/" + name + "/odd", ODD, DeviceRadixSort::SortKeys, keys, (u32*)out_keys, ODD);
-    CUB("sort-pairs/u32/" + name + "/odd", ODD, DeviceRadixSort::SortPairs, keys, (u32*)out_keys, (u32*)in_values, (u32*)out_values, ODD);
+    for (auto [size, len] : {Size{"odd", ODD}, {"2^20", 1 << 20}, {"3e6", 3000000}, {"2e7", 20000000}}) both(name + "/" + size, keys, len);
   };
   awkward("sorted", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return u32(i * 41); }));
   awkward("reversed", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return ~u32(i * 41); }));
@@ -185,6 +190,10 @@ void sorts() {
   awkward("sawtooth", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return u32(i % 100003 * 40009); }));
   awkward("clusters", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return u32(mix(mix(2 * i) % 1000) + (mix(2 * i + 1) & 4095)); }));
   awkward("log-uniform", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return u32(mix(2 * i)) >> mix(2 * i + 1) % 32; }));
+  awkward("a-third-zero", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return mix(2 * i) % 3 == 0 ? 0u : u32(mix(2 * i + 1)); }));
+  awkward("1000-values", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return u32(mix(mix(i) % 1000)); }));
+  awkward("zipf-ranks", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return zipf(i); }));
+  awkward("near-zero", fill<u32>(in_keys, ODD, [] __device__(size_t i) { return u32(int(bell(i) * 1e5f)) ^ 1u << 31; }));
   float* f32 = fill<float>(in_keys, n, [] __device__(size_t i) { return bell(i); });
   sort_keys("f32/bell", 28, f32), sort_pairs("f32/bell", 22, f32);
   u64* k64 = random<u64>(in_keys, n);

@@ -1,9 +1,9 @@
 //! Sizes at which 32-bit indices and counts give out.
 
-use crate::case::random_items;
+use crate::case::{SPREADS, random_items, values};
 use crate::compare::{equal, same};
 use crate::{Conforming, Law};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use prims::prelude::*;
 use prims::{Cpu, Error, Primitives};
@@ -13,6 +13,7 @@ const PAST_32_BITS: usize = (1 << 32) + 5;
 pub(crate) fn laws<B: Conforming>(open: &dyn Fn() -> B) -> Vec<Law> {
     vec![
         Law::once("large/sort-pairs", open(), sort_pairs),
+        Law::once("large/sort-spreads", open(), sort_spreads),
         Law::once("large/sort-keys", open(), sort_keys),
         Law::once("large/sort-rows", open(), sort_rows),
         Law::once("large/bytes", open(), bytes),
@@ -22,15 +23,35 @@ pub(crate) fn laws<B: Conforming>(open: &dyn Fn() -> B) -> Vec<Law> {
 }
 
 fn sort_pairs<B: Primitives>(backend: &B) -> Result<()> {
-    let mut keys: Vec<u32> = random_items(&mut Rng::with_seed(1), 70_000_000);
+    sort_both_ways(backend, random_items(&mut Rng::with_seed(1), 70_000_000))
+}
+
+/// How a long sort goes depends on its keys, and on how many there are.
+fn sort_spreads<B: Primitives>(backend: &B) -> Result<()> {
+    let rng = &mut Rng::with_seed(6);
+    for len in [400_000, 1_100_000, 4_000_000, 13_000_000] {
+        for spread in SPREADS {
+            let len = len + rng.usize(..100_000);
+            sort_both_ways(backend, values(rng, len, spread))
+                .with_context(|| format!("{len} keys, {spread:?}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Sorts the keys alone, and with values.
+fn sort_both_ways<B: Primitives>(backend: &B, mut keys: Vec<u32>) -> Result<()> {
     let mut values: Vec<u32> = (0..keys.len() as u32).collect();
     let (mut device_keys, mut device_values) = (backend.upload(&keys)?, backend.upload(&values)?);
+    let mut alone = backend.upload(&keys)?;
+    backend.sort(alone.slice_mut(..), Order::ascending())?;
     backend.sort_pairs::<u32>(
         device_keys.slice_mut(..),
         device_values.slice_mut(..),
         Order::ascending(),
     )?;
     Cpu.sort_pairs(&mut keys[..], &mut values[..], Order::ascending())?;
+    same("the keys alone", &backend.download(alone.slice(..))?, &keys)?;
     same("the keys", &backend.download(device_keys.slice(..))?, &keys)?;
     same("the values", &backend.download(device_values.slice(..))?, &values)
 }
@@ -44,7 +65,7 @@ fn sort_keys<B: Primitives>(backend: &B) -> Result<()> {
 }
 
 fn sort_rows<B: Primitives>(backend: &B) -> Result<()> {
-    for rows in [Rows::new(1 << 20, 8), Rows::new(2, 1 << 24)] {
+    for rows in [Rows::new(1 << 20, 8), Rows::new(500, 16_000), Rows::new(2, 1 << 24)] {
         let mut keys: Vec<u32> = random_items(&mut Rng::with_seed(3), rows.extent());
         let (mut buffer, order) = (backend.upload(&keys)?, Order::descending());
         backend.sort_with(

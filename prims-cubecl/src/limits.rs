@@ -154,3 +154,28 @@ impl Tuning {
         if self.small_tiles { small } else { normal }
     }
 }
+
+static KNOBS: std::sync::RwLock<Vec<(String, usize)>> = std::sync::RwLock::new(Vec::new());
+
+/// TEMPORARY
+pub fn set_knobs(text: &str) {
+    if text == "-" && std::env::var_os("PRIMS_KNOBS").is_some() {
+        return;
+    }
+    *KNOBS.write().unwrap() = text
+        .split(',')
+        .filter_map(|p| p.split_once('='))
+        .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
+        .collect();
+}
+
+/// TEMPORARY
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    static ENV: std::sync::Once = std::sync::Once::new();
+    ENV.call_once(|| {
+        if let Ok(text) = std::env::var("PRIMS_KNOBS") {
+            set_knobs(&text);
+        }
+    });
+    KNOBS.read().unwrap().iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
+}

@@ -70,7 +70,7 @@ fn in_place<B: RadixSort<f32>>(backend: &B, id: String, len: usize) -> Workload<
 
 type Keys = fn(u64) -> u32;
 
-const AWKWARD: [(&str, Keys); 9] = [
+const AWKWARD: [(&str, Keys); 13] = [
     ("sorted", |i| (i * 41) as u32),
     ("reversed", |i| !(i * 41) as u32),
     ("equal", |_| 0x1234_5678),
@@ -80,6 +80,10 @@ const AWKWARD: [(&str, Keys); 9] = [
     ("sawtooth", |i| (i % 100_003 * 40_009) as u32),
     ("clusters", |i| uniform::<u32>(mix(2 * i) % 1000).wrapping_add(mix(2 * i + 1) as u32 & 4095)),
     ("log-uniform", |i| uniform::<u32>(2 * i) >> (mix(2 * i + 1) % 32)),
+    ("a-third-zero", |i| if mix(2 * i).is_multiple_of(3) { 0 } else { uniform(2 * i + 1) }),
+    ("1000-values", |i| uniform(mix(i) % 1000)),
+    ("zipf-ranks", zipf),
+    ("near-zero", |i| (bell(i) * 1e5) as i32 as u32 ^ 1 << 31),
 ];
 
 pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
@@ -102,6 +106,9 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
                 uniform::<u32>,
             ));
         }
+        for (size, len) in [("2e6", 2_000_000), ("7e6", 7_000_000), ("4e8", 400_000_000)] {
+            list.push(sort(b, format!("{family}/u32/uniform/{size}"), form, len, uniform::<u32>));
+        }
         for bits in [24, 28] {
             list.push(sort(
                 b,
@@ -113,9 +120,12 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
         }
         for (name, key) in AWKWARD {
             list.push(sort(b, format!("{family}/u32/{name}/odd"), form, ODD, key));
+            for (size, len) in [("2^20", 1 << 20), ("3e6", 3_000_000), ("2e7", 20_000_000)] {
+                list.push(sort(b, format!("{family}/u32/{name}/{size}"), form, len, key));
+            }
         }
     }
-    for row in [8, 256, 4096, 1 << 17] {
+    for row in [8, 256, 4096, 1 << 14, 1 << 15, 1 << 17] {
         list.push(sort(
             b,
             format!("sort-rows/u32/uniform/{row}/2^26"),

@@ -62,13 +62,14 @@ pub(super) fn count<W: Register>(
     }
 }
 
-/// Sums `copies` arrays of totals into the counts.
+/// Sums `copies` arrays of totals into the counts. If it `clears`, there is one, which it leaves zero.
 #[cube(launch_unchecked)]
 pub(super) fn reduce(
-    totals: &[u32],
+    totals: &mut [u32],
     counts: &mut Items,
     len: u32,
     copies: u32,
+    clears: u32,
     #[comptime] adds: bool,
 ) {
     let index = global_unit();
@@ -82,6 +83,9 @@ pub(super) fn reduce(
             }
         }
         publish_count(counts, index, total, adds);
+        if clears != 0 {
+            totals[index as usize] = 0;
+        }
     }
 }
 

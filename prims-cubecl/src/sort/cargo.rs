@@ -10,13 +10,22 @@ pub(super) fn define_cargo(#[comptime] job: Job) {
     define_value(comptime!(job.cargo.words().max(1)));
 }
 
-/// The value that goes with the key at `index`, in a segment that starts at `origin`.
+/// The value that goes with the key at `index`, or at `last` for an index past it, in a segment that
+/// starts at `origin`.
 #[cube]
-pub(super) fn cargo_at(values: &Items, index: u32, origin: u32, #[comptime] cargo: Cargo) -> Value {
+pub(super) fn cargo_at(
+    values: &Items,
+    index: u32,
+    last: u32,
+    origin: u32,
+    #[comptime] cargo: Cargo,
+) -> Value {
     if comptime!(cargo == Cargo::Indices) {
         Vector::new(index - origin)
+    } else if comptime!(cargo.words() == 1) {
+        Vector::new(values.get_up_to::<u32>(index, last))
     } else {
-        values.value(index)
+        values.value(min(index, last))
     }
 }
 

@@ -22,8 +22,8 @@ pub(crate) fn rank_words(digits: u32, cube: Cube) -> u32 {
 /// The place in the tile of unit `me`'s first item, in the order that ranking keeps. Its others
 /// follow at steps of [`TEAM`].
 #[cube]
-pub(crate) fn first_ranked(me: u32, #[comptime] items: u32) -> u32 {
-    me / TEAM * comptime!(TEAM * items) + me % TEAM
+pub(crate) fn first_ranked(me: u32, items: u32) -> u32 {
+    me / TEAM * TEAM * items + me % TEAM
 }
 
 /// One unit's part in ranking a tile. There are at most as many `digits` as units.
