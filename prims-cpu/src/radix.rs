@@ -10,6 +10,8 @@ const DIGITS: usize = 256;
 const COMPARE_LEN: usize = 48;
 /// A part of this size and its copy stay in a core's cache.
 const CACHE_BYTES: usize = 3 << 17;
+/// The records that a split groups at a time.
+const TILE_BYTES: usize = 1 << 17;
 
 type Counts = [usize; DIGITS];
 
@@ -68,6 +70,8 @@ fn sort_part<const K: usize, const R: usize>(
     let mut moved = false;
     if records.len() <= COMPARE_LEN {
         records.sort_by_key(|record| mask.key(record));
+    } else if records.is_sorted_by_key(|record| mask.key(record)) {
+        // Any other order shows within a few records, or costs less than a pass to find.
     } else if size_of_val(records) <= CACHE_BYTES {
         moved = sort_in_cache(records, other, mask);
     } else if let Some(byte) = mask.top_varying_byte(records) {
@@ -80,28 +84,16 @@ fn sort_part<const K: usize, const R: usize>(
     }
 }
 
-/// Finds each record a place from its digit, and then puts it there. Each step is done for four
-/// records at once, so that the processor need not order loads behind stores to unknown places.
-#[inline(always)]
-fn deal<T: Copy, P>(
-    records: &[T],
-    digit: impl Fn(&T) -> usize,
-    mut place: impl FnMut(usize) -> P,
-    mut put: impl FnMut(P, T),
-) {
-    let (batches, rest) = records.as_chunks();
-    for [a, b, c, d] in batches {
-        let (digits, batch) = ([digit(a), digit(b), digit(c), digit(d)], [*a, *b, *c, *d]);
-        let places = [place(digits[0]), place(digits[1]), place(digits[2]), place(digits[3])];
-        places.into_iter().zip(batch).for_each(|(place, record)| put(place, record));
-    }
-    rest.iter().for_each(|record| put(place(digit(record)), *record));
+fn count<T>(records: &[T], digit: impl Fn(&T) -> usize) -> Counts {
+    let mut counts = [0; DIGITS];
+    records.iter().for_each(|record| counts[digit(record)] += 1);
+    counts
 }
 
-fn count<T: Copy>(records: &[T], digit: impl Fn(&T) -> usize) -> Counts {
-    let mut counts = [0; DIGITS];
-    deal(records, digit, |digit| counts[digit] += 1, |(), _| {});
+fn total(counts: &[Counts]) -> Counts {
     counts
+        .iter()
+        .fold([0; DIGITS], |sums, more| core::array::from_fn(|digit| sums[digit] + more[digit]))
 }
 
 /// Moves `records` to `other` by digit number `byte`, and sorts each digit's part.
@@ -114,23 +106,32 @@ fn split<const K: usize, const R: usize>(
 ) {
     let digit = mask.digit(byte);
     let pieces = records.par_chunks(share_len(records.len()));
-    let counts: Vec<_> = pieces.clone().map(|piece| count(piece, digit)).collect();
+    let tile_len = TILE_BYTES / R;
+    let count_tiles = |piece: &[_]| piece.chunks(tile_len).map(|tile| count(tile, digit)).collect();
+    let counts: Vec<Vec<_>> = pieces.clone().map(count_tiles).collect();
+    let totals: Vec<_> = counts.par_iter().map(|counts| total(counts)).collect();
 
     // Each piece owns a run of the output for each digit, so no two threads write one slice.
     let mut runs: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(DIGITS)).collect();
     let mut rest = &mut *other;
     for digit in 0..DIGITS {
-        for (runs, counts) in runs.iter_mut().zip(&counts) {
-            runs.push(take(&mut rest, counts[digit]).iter_mut());
+        for (runs, totals) in runs.iter_mut().zip(&totals) {
+            runs.push(take(&mut rest, totals[digit]));
         }
     }
-    pieces.zip(runs).for_each(|(piece, mut runs)| {
-        let runs = &mut runs[..DIGITS];
-        let place = |digit: usize| runs[digit].next().expect("the digits were counted");
-        deal(piece, digit, place, |place, record| *place = record);
+    // A tile is grouped in the cache, since single writes to far places would each wait for memory.
+    pieces.zip(runs).zip(counts).for_each(|((piece, mut runs), counts)| {
+        let mut grouped = vec![[0; R]; tile_len.min(piece.len())];
+        for (tile, counts) in piece.chunks(tile_len).zip(&counts) {
+            let mut grouped = &mut grouped[..];
+            scatter(tile, grouped, counts, digit);
+            for (run, &len) in runs.iter_mut().zip(counts) {
+                take(run, len).copy_from_slice(take(&mut grouped, len));
+            }
+        }
     });
 
-    let lens = (0..DIGITS).map(|digit| counts.iter().map(|counts| counts[digit]).sum());
+    let lens = total(&totals).into_iter();
     let parts: Vec<_> = lens.map(|len| (take(&mut other, len), take(&mut records, len))).collect();
     let below = Mask::<K>(mask.0 & !(u64::MAX << (8 * byte)));
     parts.into_par_iter().for_each(|(part, spare)| sort_part(part, spare, !moving, below));
@@ -151,7 +152,8 @@ fn sort_in_cache<'a, const K: usize, const R: usize>(
 
     let mut moved = false;
     for byte in bytes().skip(skipped) {
-        scatter(from, to, mask.digit(byte));
+        let digit = mask.digit(byte);
+        scatter(from, to, &count(from, digit), digit);
         (from, to, moved) = (to, from, !moved);
     }
     if let Some(lowest) = bytes().nth(skipped).filter(|_| skipped > 0) {
@@ -166,14 +168,21 @@ fn sort_in_cache<'a, const K: usize, const R: usize>(
     moved
 }
 
-fn scatter<T: Copy>(from: &[T], to: &mut [T], digit: impl Fn(&T) -> usize + Copy) {
-    let mut next = count(from, digit);
+fn scatter<T: Copy>(from: &[T], to: &mut [T], counts: &Counts, digit: impl Fn(&T) -> usize) {
+    let mut next = *counts;
     next.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
-    let place = |digit: usize| {
+    let mut place = |digit: usize| {
         next[digit] += 1;
         next[digit] - 1
     };
-    deal(from, digit, place, |place, record| to[place] = record);
+    // Four places are found before any is written, since loads would wait behind those writes.
+    let (batches, rest) = from.as_chunks();
+    for [a, b, c, d] in batches {
+        let (digits, batch) = ([digit(a), digit(b), digit(c), digit(d)], [*a, *b, *c, *d]);
+        let places = [place(digits[0]), place(digits[1]), place(digits[2]), place(digits[3])];
+        places.into_iter().zip(batch).for_each(|(place, record)| to[place] = record);
+    }
+    rest.iter().for_each(|record| to[place(digit(record))] = *record);
 }
 
 /// Splits off the first `len` items.

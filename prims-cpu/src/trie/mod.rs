@@ -113,7 +113,8 @@ impl<S: Symbol> CpuTrie<S> {
         loop {
             let missing = ends.par_iter_mut().zip(words).filter(|(end, _)| **end == ROOT);
             let done = missing.try_for_each(|(end, (word, _))| {
-                *end = self.descend(word, Nodes::child_or_new)?;
+                let symbol = |&element| self.symbol(element).expect("a word holds only symbols");
+                *end = self.nodes.end_of(word.iter().map(symbol))?;
                 Some(())
             });
             if self.nodes.len() as u64 > self.max_nodes {
@@ -126,19 +127,22 @@ impl<S: Symbol> CpuTrie<S> {
         }
     }
 
-    fn descend(&self, word: &[S], step: impl Fn(&Nodes, u32, u32) -> Option<u32>) -> Option<u32> {
-        word.iter().try_fold(ROOT, |node, &element| {
-            step(&self.nodes, node, self.alphabet.symbol(element)?.pattern() as u32)
-        })
+    fn symbol(&self, element: S) -> Option<u32> {
+        Some(self.alphabet.symbol(element)?.pattern() as u32)
+    }
+
+    fn descend(&self, word: &[S]) -> Option<u32> {
+        word.iter().try_fold(ROOT, |node, &element| self.nodes.child(node, self.symbol(element)?))
     }
 
     fn find_all(
         &self,
         batch: WordBatch<'_, Cpu, S>,
     ) -> impl IndexedParallelIterator<Item = Option<u32>> {
-        batch.offsets.par_windows(2).map(move |ends| {
-            self.descend(batch.text.get(ends[0] as usize..ends[1] as usize)?, Nodes::child)
-        })
+        batch
+            .offsets
+            .par_windows(2)
+            .map(move |ends| self.descend(batch.text.get(ends[0] as usize..ends[1] as usize)?))
     }
 
     /// `node` and all above it.
@@ -155,7 +159,7 @@ impl<S: Symbol> CpuTrie<S> {
     }
 
     fn spell_under(&self, prefix: &[S]) -> Vec<Ranked<S>> {
-        let Some(top) = self.descend(prefix, Nodes::child) else { return Vec::new() };
+        let Some(top) = self.descend(prefix) else { return Vec::new() };
         let spell = |(end, count)| {
             let path = self.nodes.path(end);
             let mut symbols: Vec<S> =

@@ -1,16 +1,23 @@
 //! The nodes of a trie, and a table of its edges that threads add to with one compare-exchange.
+//!
+//! What a word adds is a *chain* of neighbouring nodes. Only its first is in the table: each of the
+//! others is found right after its parent.
 
 use core::hash::BuildHasher;
+use core::ops::Range;
 use hashbrown::DefaultHashBuilder;
-use prims_core::{Error, Result};
+use prims_core::{Error, MAX_NODES, Result};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 /// The root is nobody's child, so its number also marks an empty slot.
 pub const ROOT: u32 = 0;
-/// The edge of a node that lost the race for its slot, and so is not in the trie.
+/// The edge of a node whose chain lost the race for its slot, and so is not in the trie.
 const ORPHAN: u64 = u64::MAX;
+/// Set in the edge of a node that is not in the table: it continues a chain, or is an orphan.
+const CHAINED: u64 = 1 << 63;
+const _: () = assert!(2 * MAX_NODES <= CHAINED >> 32);
 
 #[derive(Debug, Default)]
 struct Node {
@@ -22,7 +29,7 @@ struct Node {
 #[derive(Debug)]
 pub struct Nodes {
     nodes: Vec<Node>,
-    /// How many nodes were handed out. It passes their number when they run out.
+    /// How many nodes were handed out.
     taken: AtomicUsize,
     orphans: AtomicUsize,
     /// Node numbers by the hash of their edge, at most half full.
@@ -61,7 +68,7 @@ impl Nodes {
 
     /// Node numbers are below this.
     pub fn taken(&self) -> usize {
-        self.taken.load(Relaxed).min(self.nodes.len())
+        self.taken.load(Relaxed)
     }
 
     /// How often the word that ends at `node` was inserted.
@@ -72,7 +79,7 @@ impl Nodes {
     /// The nodes from `node` up to a child of the root, each with the symbol that leads to it.
     pub fn path(&self, mut node: u32) -> impl Iterator<Item = (u32, u32)> {
         core::iter::from_fn(move || {
-            let edge = self.nodes[node as usize].edge.load(Relaxed);
+            let edge = self.edge(node) & !CHAINED;
             (node != ROOT)
                 .then(|| (core::mem::replace(&mut node, (edge >> 32) as u32), edge as u32))
         })
@@ -80,24 +87,47 @@ impl Nodes {
 
     pub fn child(&self, parent: u32, symbol: u32) -> Option<u32> {
         let edge = edge(parent, symbol);
+        let next = self.nodes.get(parent as usize + 1);
+        if next.is_some_and(|next| next.edge.load(Relaxed) == edge | CHAINED) {
+            return Some(parent + 1);
+        }
         let occupants = self.probe(edge).map(|slot| slot.load(Acquire));
-        occupants.take_while(|&node| node != ROOT).find(|&node| self.holds(node, edge))
+        occupants.take_while(|&node| node != ROOT).find(|&node| self.edge(node) == edge)
     }
 
-    /// The child, made if it is missing, or `None` if the nodes have run out.
-    pub fn child_or_new(&self, parent: u32, symbol: u32) -> Option<u32> {
-        if let Some(child) = self.child(parent, symbol) {
-            return Some(child);
+    /// The node at the end of a path of `symbols`, made if it is missing, or `None` if the nodes have
+    /// run out.
+    pub fn end_of(&self, mut symbols: impl ExactSizeIterator<Item = u32> + Clone) -> Option<u32> {
+        let mut node = ROOT;
+        while let Some(symbol) = symbols.next() {
+            node = match self.child(node, symbol) {
+                Some(child) => child,
+                None => {
+                    let chain = self.chain(edge(node, symbol), symbols.clone())?;
+                    let winner = self.link(chain.start as u32);
+                    if winner == chain.start as u32 {
+                        return Some(chain.end as u32 - 1);
+                    }
+                    self.orphans.fetch_add(chain.len(), Relaxed);
+                    self.nodes[chain].iter().for_each(|node| node.edge.store(ORPHAN, Relaxed));
+                    winner
+                }
+            };
         }
-        let new = self.taken.fetch_add(1, Relaxed);
-        let node = self.nodes.get(new)?;
-        node.edge.store(edge(parent, symbol), Relaxed);
-        let winner = self.link(new as u32);
-        if winner != new as u32 {
-            node.edge.store(ORPHAN, Relaxed);
-            self.orphans.fetch_add(1, Relaxed);
+        Some(node)
+    }
+
+    /// Takes a node for the edge `first`, and one for each symbol that follows it.
+    fn chain(&self, first: u64, rest: impl ExactSizeIterator<Item = u32>) -> Option<Range<usize>> {
+        let len = 1 + rest.len();
+        let end = |start| Some(start + len).filter(|&end| end <= self.nodes.len());
+        let start = self.taken.fetch_update(Relaxed, Relaxed, end).ok()?;
+        let chained =
+            rest.zip(start as u32..).map(|(symbol, parent)| edge(parent, symbol) | CHAINED);
+        for (node, edge) in self.nodes[start..].iter().zip([first].into_iter().chain(chained)) {
+            node.edge.store(edge, Relaxed);
         }
-        Some(winner)
+        Some(start..start + len)
     }
 
     pub fn grow(&mut self) -> Result<()> {
@@ -111,11 +141,12 @@ impl Nodes {
     /// Removes the nodes made since `checkpoint`. None of them may have been counted.
     pub fn restore(&mut self, checkpoint: Checkpoint) {
         self.orphans = checkpoint.orphans.into();
+        self.nodes[checkpoint.taken..].fill_with(Node::default);
         self.relink(checkpoint.taken);
     }
 
-    fn holds(&self, node: u32, edge: u64) -> bool {
-        self.nodes[node as usize].edge.load(Relaxed) == edge
+    fn edge(&self, node: u32) -> u64 {
+        self.nodes[node as usize].edge.load(Relaxed)
     }
 
     fn probe(&self, edge: u64) -> impl Iterator<Item = &AtomicU32> {
@@ -125,10 +156,10 @@ impl Nodes {
 
     /// Puts `node` in the table, unless one with its edge is there. Returns the one that is.
     fn link(&self, node: u32) -> u32 {
-        let edge = self.nodes[node as usize].edge.load(Relaxed);
+        let edge = self.edge(node);
         let claim = |slot: &AtomicU32| match slot.compare_exchange(ROOT, node, AcqRel, Acquire) {
             Ok(_) => Some(node),
-            Err(other) => self.holds(other, edge).then_some(other),
+            Err(other) => (self.edge(other) == edge).then_some(other),
         };
         self.probe(edge).find_map(claim).expect("half of the slots are empty")
     }
@@ -150,7 +181,8 @@ impl Nodes {
     fn relink(&mut self, taken: usize) {
         self.taken = taken.into();
         self.slots.fill_with(AtomicU32::default);
-        let linked = (1..taken as u32).into_par_iter().filter(|&node| !self.holds(node, ORPHAN));
+        let linked =
+            (1..taken as u32).into_par_iter().filter(|&node| self.edge(node) & CHAINED == 0);
         linked.for_each(|node| _ = self.link(node));
     }
 }
