@@ -81,7 +81,7 @@ impl Limits {
         let units = units.min(self.units);
         let plane = self.plane_width.filter(|&width| width <= units).unwrap_or(0) as u32;
         let plane_barrier = self.plane_barrier && plane > 0;
-        Cube { units: units as u32, plane, plane_barrier, ptx: self.ptx }
+        Cube { units: units as u32, plane, plane_barrier, ptx: self.ptx, ballots: self.ptx && knob("BAL", 0) == 1 }
     }
 
     /// About how many cubes run at once, if each takes `shared_bytes` of shared memory.

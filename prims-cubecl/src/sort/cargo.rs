@@ -33,7 +33,7 @@ pub(super) fn cargo_at(
 #[cube]
 pub(super) fn stow(hold: &Counters, slot: u32, value: Value, #[comptime] shape: Shape) {
     if comptime!(shape.job.cargo.words() == 1) {
-        hold.set(slot, u32::cast_from(value));
+        hold.set(shape.values_at + slot, u32::cast_from(value));
     } else {
         #[unroll]
         for word in 0..comptime!(shape.job.cargo.words()) {
@@ -44,7 +44,7 @@ pub(super) fn stow(hold: &Counters, slot: u32, value: Value, #[comptime] shape: 
 
 #[cube]
 pub(super) fn stowed(hold: &Counters, slot: u32, #[comptime] shape: Shape) -> Value {
-    let mut value = Vector::new(hold.get(slot));
+    let mut value = Vector::new(hold.get(shape.values_at + slot));
     #[unroll]
     for word in 1..comptime!(shape.job.cargo.words()) {
         value.insert(word, hold.get(slot + comptime!(word as u32 * shape.len())));

@@ -49,7 +49,7 @@ impl<W: Register> Grouping<W> {
         let (shape, bits) = (comptime!(self.plan.tile), comptime!(self.plan.digit_bits));
         let ranking = Ranking::new(comptime!(1u32 << bits), shape.cube);
         let (first, _) = span.places();
-        if comptime!(shape.moves_values()) {
+        if comptime!(shape.moves_values() && shape.values_at == 0) {
             // The last tile's values are written out.
             sync_cube();
         }
@@ -119,6 +119,9 @@ impl<W: Register> Grouping<W> {
             for round in 0..comptime!(shape.items as usize) {
                 if comptime!(round as u32 / shape.group()) < span.groups {
                     self.codes[slots[round] as usize] = codes[round];
+                    if comptime!(shape.values_at > 0) {
+                        stow(&self.hold, slots[round], values[round], shape);
+                    }
                 }
             }
         } else if !span.in_order {
@@ -126,9 +129,9 @@ impl<W: Register> Grouping<W> {
                 self.deal(codec, span, codes, &slots);
             }
         } else if ranks {
-            self.rank(codec, span, codes, &mut slots, digit_start);
+            self.rank(codec, span, codes, values, &mut slots, digit_start);
         }
-        if comptime!(shape.moves_values()) {
+        if comptime!(shape.moves_values() && shape.values_at == 0) {
             sync_cube();
             #[unroll]
             for round in 0..comptime!(shape.items as usize) {
@@ -164,6 +167,7 @@ impl<W: Register> Grouping<W> {
         codec: &Codec<W>,
         span: &Span,
         codes: &Array<W>,
+        values: &Array<Value>,
         slots: &mut Array<u32>,
         digit_start: u32,
     ) {
@@ -180,6 +184,9 @@ impl<W: Register> Grouping<W> {
                     let digit = codec.digit(codes[round], shift, bits, shape.job);
                     slots[round] = ranking.next_slot(&self.hold, digit);
                     store_in_turn::<W>(&mut self.codes, slots[round], codes[round], shape.cube);
+                    if comptime!(shape.values_at > 0) {
+                        stow(&self.hold, slots[round], values[round], shape);
+                    }
                 }
             }
         }

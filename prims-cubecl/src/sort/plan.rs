@@ -51,6 +51,8 @@ pub(super) struct Shape {
     /// The cells into which the finish splits its keys.
     pub cells: u32,
     pub temporary: usize,
+    /// Where a scatter keeps values: after its counters, or at 0 in their place.
+    pub values_at: u32,
 }
 
 impl Shape {
@@ -114,7 +116,7 @@ impl Shape {
     /// The same for a scatter, which `ranks` if it may have to keep the keys' order.
     pub fn scatter_words(&self, digits: u32, ranks: bool) -> u32 {
         let counters = if ranks { rank_words(digits, self.cube) } else { digits + BANKS };
-        counters.max(self.value_words())
+        counters.max(self.values_at + self.value_words())
     }
 
     fn value_words(&self) -> u32 {
@@ -137,7 +139,7 @@ impl Shape {
         let cube = tuning.limits.cube(units);
         let most_cells = (tuning.limits.shared_bytes / if units > 256 { knob("HC", 12) } else { 16 }) as u32;
         let cells = 1 << ((units * items) as u32).min(most_cells).ilog2();
-        Self { job, cube, items: items as u32, cells, temporary: 0 }.fit(tuning, 2, |shape| {
+        Self { job, cube, items: items as u32, cells, temporary: 0, values_at: 0 }.fit(tuning, 2, |shape| {
             let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
             shape.len() + codes + shape.finish_words()
         })
@@ -182,8 +184,9 @@ impl Shape {
         let passes = most_passes(tuning, job);
         // Words for each digit: offsets, a refill's starts, and a count's two in the same kernel.
         let rows = if tuning.limits.device_fence { 4 } else { 2 };
+        let values_at = if is_roomy(tuning) && job.cargo.words() == 1 && knob("OWN", 0) == 1 { rank_words(digits, cube) } else { 0 };
         let for_passes = passes * digits + passes.min(1) * cube.scan_bytes(4) as u32 / 4;
-        Self { job, cube, items, cells: 0, temporary: knob("G", 4) }.fit(tuning, 1, |shape| {
+        Self { job, cube, items, cells: 0, temporary: knob("G", 4), values_at }.fit(tuning, 1, |shape| {
             let hold = shape.scatter_words(digits, job.stable || passes > 0);
             shape.code_words() + hold + rows * digits + for_passes
         })

@@ -9,7 +9,7 @@ pub(crate) const BANKS: u32 = 32;
 /// A value for `gpu_asm!`, which would pass the address of a mutable variable in its place.
 #[cube]
 #[allow(clippy::eq_op, reason = "any operation makes a value")]
-fn operand(value: u32) -> u32 {
+pub(super) fn operand(value: u32) -> u32 {
     value | value
 }
 

@@ -11,6 +11,7 @@ pub(crate) struct Cube {
     pub plane: u32,
     pub plane_barrier: bool,
     pub ptx: bool,
+    pub ballots: bool,
 }
 
 impl Cube {

@@ -4,6 +4,7 @@
 //! the counts become starts. Then in each round a member adds, in one atomic, 1 to the low half of its
 //! digit's counter and its own bit to the high half, whose change names the members with that digit.
 
+use super::counters::operand;
 use super::{Counters, Cube, sync_neighbours, unit, unit_in_loop};
 use cubecl::prelude::*;
 
@@ -96,11 +97,39 @@ impl Ranking {
     pub fn next_slot(&self, counters: &Counters, digit: u32) -> u32 {
         let cube = comptime!(self.cube);
         let at = self.me / TEAM * comptime!(self.digits) + digit;
-        let bit = 0x1_0000u32 << (unit(cube) % TEAM);
         let before = counters.get(at);
-        sync_neighbours(TEAM, cube);
-        counters.add(at, bit + 1);
-        sync_neighbours(TEAM, cube);
-        (before & 0xffff) + u32::count_ones((counters.get(at) - before) & (bit - 0x1_0000))
+        if cube.ballots {
+            let lane = unit(cube) % 32;
+            let mut peers = 0xffffu32 << (lane & TEAM);
+            #[unroll]
+            for bit in 0..comptime!(self.digits.ilog2()) {
+                peers &= lanes_alike(digit & comptime!(1u32 << bit));
+            }
+            let slot = before + u32::count_ones(peers & ((1u32 << lane) - 1));
+            sync_neighbours(TEAM, cube);
+            if peers >> lane == 1 {
+                counters.set(at, slot + 1);
+            }
+            sync_neighbours(TEAM, cube);
+            slot
+        } else {
+            let bit = 0x1_0000u32 << (unit(cube) % TEAM);
+            sync_neighbours(TEAM, cube);
+            counters.add(at, bit + 1);
+            sync_neighbours(TEAM, cube);
+            (before & 0xffff) + u32::count_ones((counters.get(at) - before) & (bit - 0x1_0000))
+        }
     }
+}
+
+/// The lanes whose `flag` is zero if this one's is, and else those whose flag is not.
+#[cube]
+fn lanes_alike(flag: u32) -> u32 {
+    let flag = operand(flag);
+    let lanes: u32;
+    gpu_asm!(
+        "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, -1; @!p not.b32 {0}, {0}; }}",
+        out(_) lanes, in(_) flag, options(nomem)
+    );
+    lanes
 }
