@@ -28,9 +28,6 @@ struct Options {
     /// The timed samples of each workload.
     #[arg(long, default_value_t = 7)]
     samples: usize,
-    /// TEMPORARY
-    #[arg(long, value_delimiter = ' ', default_value = "-")]
-    knobs: Vec<String>,
     /// Runs only the workloads whose id holds any of these.
     only: Vec<String>,
 }
@@ -57,81 +54,45 @@ impl Options {
         };
         let (ours, references) = (workloads(backend, text), workloads(&Cpu, text));
         let ours = ours.iter().zip(references.iter().map(|reference| checks.then_some(reference)));
-        let lock = std::fs::File::create("/tmp/bench.lock")?;
-        lock.lock_shared()?;
-        let mut ready = Vec::new();
-        let mut kept = None;
         for (workload, reference) in ours.chain(peers.iter().map(|peer| (peer, None))) {
             let holds = |part: &String| workload.id.contains(part);
             let wanted = (self.only.is_empty() || self.only.iter().any(holds))
                 && !self.skip.iter().any(holds);
-            if wanted {
-                kept = None;
-                match self.check(backend, workload, reference) {
-                    Ok((job, good)) => {
-                        kept = Some(job);
-                        ready.push((workload, good));
-                    }
-                    Err(error) => {
-                        eprintln!("{}: {error:#}", workload.id);
-                        failures += 1;
-                    }
-                }
-            }
-        }
-        lock.unlock()?;
-        if self.samples > 0 {
-            lock.lock()?;
-            for (workload, good) in ready.into_iter().rev() {
-                let mut job = kept.take().map_or_else(|| workload.prepare(), Ok)?;
-                for knobs in good {
-                    prims::gpu::set_knobs(knobs);
-                    let samples = (0..=self.samples).map(|_| workload.sample(backend, &mut *job));
-                    let mut times = samples.collect::<Result<Vec<_>, _>>()?.split_off(1);
-                    times.sort();
-                    let who = if knobs == "-" { workload.who } else { knobs };
-                    let median = times[times.len() / 2];
-                    println!("{}\t{who}\t{:.4}", workload.id, 1e3 * median.as_secs_f64());
-                }
+            if wanted && let Err(error) = self.time(backend, workload, reference) {
+                eprintln!("{}: {error:#}", workload.id);
+                failures += 1;
             }
         }
         ensure!(failures == 0, "{failures} workloads failed");
         Ok(())
     }
 
-    fn check<'a>(
+    fn time(
         &self,
         backend: &impl Primitives,
-        workload: &Workload<'a>,
+        workload: &Workload,
         reference: Option<&Workload>,
-    ) -> Result<(Box<dyn prims_benches::Job + 'a>, Vec<&String>)> {
-        let mut job = workload.prepare()?;
-        let mut good = Vec::new();
-        let mut wanted = None;
-        for knobs in &self.knobs {
-            prims::gpu::set_knobs(knobs);
-            backend.wait()?;
-            let start = Instant::now();
-            job.call()?;
-            job.wait()?;
-            if let Err(e) = backend.wait() {
-                eprintln!("{} {knobs}: {e}", workload.id);
-                continue;
-            }
-            good.push(knobs);
-            if self.first_calls {
-                let elapsed = 1e3 * start.elapsed().as_secs_f64();
-                println!("# first call\t{}\t{elapsed:.1}", workload.id);
-            }
-            if let Some(reference) = reference {
-                if wanted.is_none() {
-                    let mut expected = reference.prepare()?;
-                    expected.call()?;
-                    wanted = Some(expected.output()?);
-                }
-                ensure!(Some(job.output()?) == wanted, "{knobs}: the result is not the CPU's");
-            }
+    ) -> Result<()> {
+        let (id, mut job) = (&workload.id, workload.prepare()?);
+        backend.wait()?;
+        let start = Instant::now();
+        job.call()?;
+        job.wait()?;
+        backend.wait()?;
+        if self.first_calls {
+            println!("# first call\t{id}\t{:.1}", 1e3 * start.elapsed().as_secs_f64());
         }
-        Ok((job, good))
+        if let Some(reference) = reference {
+            let mut expected = reference.prepare()?;
+            expected.call()?;
+            ensure!(job.output()? == expected.output()?, "the result is not the CPU's");
+        }
+        let samples = (0..self.samples).map(|_| workload.sample(backend, &mut *job));
+        let mut times = samples.collect::<Result<Vec<_>, _>>()?;
+        times.sort();
+        if let Some(median) = times.get(times.len() / 2) {
+            println!("{id}\t{}\t{:.4}", workload.who, 1e3 * median.as_secs_f64());
+        }
+        Ok(())
     }
 }

@@ -13,11 +13,10 @@ static CORES: LazyLock<usize> =
 
 /// Threads are made here: those of a pool could all be waiting for this backend.
 pub(crate) fn copy(from: &[u8], to: &mut [u8]) {
-    let least = crate::limits::knob("SHARE", LEAST_SHARE >> 10) << 10;
-    if from.len() < 2 * least {
+    if from.len() < 2 * LEAST_SHARE {
         return to.copy_from_slice(from);
     }
-    let threads = (from.len() / least).min(MOST_THREADS).min(*CORES);
+    let threads = (from.len() / LEAST_SHARE).min(MOST_THREADS).min(*CORES);
     let share = from.len().div_ceil(threads);
     let mut parts = to.chunks_mut(share).zip(from.chunks(share));
     let own = parts.next();

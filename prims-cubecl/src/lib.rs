@@ -35,7 +35,7 @@ pub use buffer::{GpuBuffer, GpuView, GpuViewMut};
 pub use cubecl;
 pub use find::GpuKeySet;
 pub use gpu::Gpu;
-pub use limits::{HistogramMethod, Limits, Tuning, set_knobs};
+pub use limits::{HistogramMethod, Limits, Tuning};
 pub use operator::{GpuOperator, GpuPredicate, expand_operator, expand_predicate};
 pub use trie::GpuTrie;
 pub use wrapping::WrappingExpand;

@@ -81,7 +81,7 @@ impl Limits {
         let units = units.min(self.units);
         let plane = self.plane_width.filter(|&width| width <= units).unwrap_or(0) as u32;
         let plane_barrier = self.plane_barrier && plane > 0;
-        Cube { units: units as u32, plane, plane_barrier, ptx: self.ptx, ballots: self.ptx && knob("BAL", 0) == 1 }
+        Cube { units: units as u32, plane, plane_barrier, ptx: self.ptx }
     }
 
     /// About how many cubes run at once, if each takes `shared_bytes` of shared memory.
@@ -153,29 +153,4 @@ impl Tuning {
     pub(crate) fn size(&self, normal: usize, small: usize) -> usize {
         if self.small_tiles { small } else { normal }
     }
-}
-
-static KNOBS: std::sync::RwLock<Vec<(String, usize)>> = std::sync::RwLock::new(Vec::new());
-
-/// TEMPORARY
-pub fn set_knobs(text: &str) {
-    if text == "-" && std::env::var_os("PRIMS_KNOBS").is_some() {
-        return;
-    }
-    *KNOBS.write().unwrap() = text
-        .split(',')
-        .filter_map(|p| p.split_once('='))
-        .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
-        .collect();
-}
-
-/// TEMPORARY
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    static ENV: std::sync::Once = std::sync::Once::new();
-    ENV.call_once(|| {
-        if let Ok(text) = std::env::var("PRIMS_KNOBS") {
-            set_knobs(&text);
-        }
-    });
-    KNOBS.read().unwrap().iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
 }

@@ -13,10 +13,7 @@ const LEAST_LENT: usize = 64 << 10;
 /// Writes each piece to its handle. CubeCL is done with the pieces when this returns.
 pub(crate) fn write_all<'a>(client: &Client, pieces: impl Iterator<Item = (Handle, &'a [u8])>) {
     let mut loan = Loan { client, borrowers: Arc::new(()), data: PhantomData };
-    let (sync, flush) = (crate::limits::knob("SYNC", 1 << 30), crate::limits::knob("FLUSH", 1 << 30));
-    for (number, (handle, piece)) in pieces.enumerate() {
-        if number > 0 && number % sync == 0 { _ = cubecl::future::block_on(client.sync()); }
-        if number > 0 && number % flush == 0 { _ = client.flush(); }
+    for (handle, piece) in pieces {
         let lends = piece.len() >= LEAST_LENT;
         client.write(
             &handle,

@@ -116,9 +116,8 @@ impl Call<'_> {
             self.write(&word, &staged)?;
             fill::copy(self, &staged.part(0..edge.len()), &to.with_width(1).part(edge));
         }
-        let size = crate::limits::knob("PIECE", PIECE >> 10) << 10;
-        let places = (to.offset + start..).step_by(size);
-        let pieces = places.zip(data[start..end].chunks(size));
+        let places = (to.offset + start..).step_by(PIECE);
+        let pieces = places.zip(data[start..end].chunks(PIECE));
         let pieces = pieces.map(|(at, piece)| (to.trimmed(at..at + piece.len()), piece));
         loan::write_all(&self.gpu.client, pieces);
         Ok(())
@@ -133,12 +132,11 @@ impl Call<'_> {
 
     pub fn read(&mut self, from: &Region, data: &mut [u8]) -> Result<()> {
         let (gpu, from) = (self.gpu, from.with_width(1));
-        let size = crate::limits::knob("PIECE", PIECE >> 10) << 10;
         let mut requests = (0..data.len())
-            .step_by(size)
-            .map(|at| gpu.request(&from.part(at..from.len.min(at + size))))
+            .step_by(PIECE)
+            .map(|at| gpu.request(&from.part(at..from.len.min(at + PIECE))))
             .peekable();
-        for piece in data.chunks_mut(size) {
+        for piece in data.chunks_mut(PIECE) {
             let request = requests.next().expect("there is a request for each piece");
             // The next piece crosses the bus while this one is copied.
             requests.peek();

@@ -29,7 +29,7 @@ impl Gpu {
     ) -> Result<()> {
         let mut gpu = self.clone();
         gpu.tuning.guess_from = 0;
-        [2, 1 << 13, 1 << 21].into_iter().try_for_each(|len| sort(&gpu, &mut gpu.alloc(len)?))?;
+        [2, 1 << 13, 1 << 18].into_iter().try_for_each(|len| sort(&gpu, &mut gpu.alloc(len)?))?;
         self.wait()
     }
 }

@@ -125,7 +125,7 @@ pub fn workloads<B: Primitives>(b: &B) -> Vec<Workload<'_>> {
             }
         }
     }
-    for row in [8, 256, 4096, 1 << 14, 1 << 15, 1 << 17] {
+    for row in [8, 256, 4096, 1 << 14, 1 << 17] {
         list.push(sort(
             b,
             format!("sort-rows/u32/uniform/{row}/2^26"),

@@ -62,14 +62,13 @@ pub(super) fn count<W: Register>(
     }
 }
 
-/// Sums `copies` arrays of totals into the counts. If it `clears`, there is one, which it leaves zero.
+/// Sums `copies` arrays of totals into the counts.
 #[cube(launch_unchecked)]
 pub(super) fn reduce(
-    totals: &mut [u32],
+    totals: &[u32],
     counts: &mut Items,
     len: u32,
     copies: u32,
-    clears: u32,
     #[comptime] adds: bool,
 ) {
     let index = global_unit();
@@ -83,9 +82,6 @@ pub(super) fn reduce(
             }
         }
         publish_count(counts, index, total, adds);
-        if clears != 0 {
-            totals[index as usize] = 0;
-        }
     }
 }
 

@@ -89,8 +89,8 @@ fn count_batch(
     let (plan, deal) = plan::plan(call.tuning(), element, rule.kind, shape);
     let partial = plan.method == HistogramMethod::Partial;
     let copies = if partial { deal.slices } else { 1 };
-    let totals = if plan.keeps_zeros { call.zeros()? } else { call.scratch(copies * counts.len, 4)? };
-    if !plan.keeps_zeros && !partial {
+    let totals = if plan.fused { call.zeros()? } else { call.scratch(copies * counts.len, 4)? };
+    if !plan.fused && !partial {
         fill::words(call, &totals, 0);
     }
     let cubes = shape.groups() * deal.slices * deal.windows;
@@ -142,7 +142,6 @@ fn count_batch(
             call.items(counts),
             len as u32,
             copies as u32,
-            u32::from(plan.keeps_zeros),
             adds
         );
     }

@@ -39,8 +39,6 @@ pub(super) struct Plan {
     pub near_table: usize,
     /// Those of them that are the guide.
     pub guide_cells: u32,
-    /// Whether the totals are few, and lie in words that are kept zero. That saves clearing them.
-    pub keeps_zeros: bool,
     /// Whether the last cube publishes the counts, so that there is one launch in all.
     pub fused: bool,
 }
@@ -97,8 +95,6 @@ pub(super) fn plan(
     };
 
     let cube = limits.cube(tuning.size(if short_rows { 128 } else { 1024 }, 32));
-    let keeps_zeros = method != HistogramMethod::Partial
-        && shape.groups() * shape.group_len() <= MOST_FUSED_COUNTS;
     let plan = Plan {
         cube,
         chunks: 4,
@@ -112,8 +108,9 @@ pub(super) fn plan(
         copies: copies as u32,
         near_table,
         guide_cells: if near { guide_cells(shape.bins) as u32 } else { 0 },
-        keeps_zeros,
-        fused: keeps_zeros && limits.device_fence,
+        fused: limits.device_fence
+            && method != HistogramMethod::Partial
+            && shape.groups() * shape.group_len() <= MOST_FUSED_COUNTS,
     };
     let resident = limits.resident(cube, 4 * capacity * copies + near_table * register);
     // A slice should outweigh the bins that it clears and flushes.

@@ -25,8 +25,8 @@ impl Plan {
         // The cache's size is not reported. NVIDIA cards with this much shared memory have 40 MB.
         let large_cache = tuning.limits.shared_bytes >= 160 << 10;
         Self {
-            cube: tuning.limits.cube(tuning.size(crate::limits::knob("SU", 512), 32)),
-            chunks: tuning.size(crate::limits::knob("SC", chunks), 2),
+            cube: tuning.limits.cube(tuning.size(512, 32)),
+            chunks: tuning.size(chunks, 2),
             ahead: if large_cache { 100 } else { 0 },
             width,
             shifted,
@@ -45,7 +45,7 @@ impl Plan {
 pub(super) fn is_single_pass(tuning: &Tuning, tiles: usize, in_place: bool) -> bool {
     let limits = &tuning.limits;
     let rounds_a_tile = 128;
-    tiles == 1 || (crate::limits::knob("S2", 0) == 0 && (limits.device_fence || !in_place) && tiles * rounds_a_tile <= limits.rounds)
+    tiles == 1 || ((limits.device_fence || !in_place) && tiles * rounds_a_tile <= limits.rounds)
 }
 
 #[cfg(test)]

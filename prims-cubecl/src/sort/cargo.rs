@@ -10,22 +10,13 @@ pub(super) fn define_cargo(#[comptime] job: Job) {
     define_value(comptime!(job.cargo.words().max(1)));
 }
 
-/// The value that goes with the key at `index`, or at `last` for an index past it, in a segment that
-/// starts at `origin`.
+/// The value that goes with the key at `index`, in a segment that starts at `origin`.
 #[cube]
-pub(super) fn cargo_at(
-    values: &Items,
-    index: u32,
-    last: u32,
-    origin: u32,
-    #[comptime] cargo: Cargo,
-) -> Value {
+pub(super) fn cargo_at(values: &Items, index: u32, origin: u32, #[comptime] cargo: Cargo) -> Value {
     if comptime!(cargo == Cargo::Indices) {
         Vector::new(index - origin)
-    } else if comptime!(cargo.words() == 1) {
-        Vector::new(values.get_up_to::<u32>(index, last))
     } else {
-        values.value(min(index, last))
+        values.value(index)
     }
 }
 
@@ -33,7 +24,7 @@ pub(super) fn cargo_at(
 #[cube]
 pub(super) fn stow(hold: &Counters, slot: u32, value: Value, #[comptime] shape: Shape) {
     if comptime!(shape.job.cargo.words() == 1) {
-        hold.set(shape.values_at + slot, u32::cast_from(value));
+        hold.set(slot, u32::cast_from(value));
     } else {
         #[unroll]
         for word in 0..comptime!(shape.job.cargo.words()) {
@@ -44,7 +35,7 @@ pub(super) fn stow(hold: &Counters, slot: u32, value: Value, #[comptime] shape: 
 
 #[cube]
 pub(super) fn stowed(hold: &Counters, slot: u32, #[comptime] shape: Shape) -> Value {
-    let mut value = Vector::new(hold.get(shape.values_at + slot));
+    let mut value = Vector::new(hold.get(slot));
     #[unroll]
     for word in 1..comptime!(shape.job.cargo.words()) {
         value.insert(word, hold.get(slot + comptime!(word as u32 * shape.len())));

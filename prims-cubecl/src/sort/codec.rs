@@ -31,11 +31,6 @@ impl<W: Register> Codec<W> {
         max(bit_length::<W>(self.mask & (W::new(0) - self.mask)), 1u32) - 1
     }
 
-    /// The bit above the highest that is compared.
-    pub fn top(&self) -> u32 {
-        bit_length::<W>(self.mask)
-    }
-
     /// The compared part of the key at `index`.
     pub fn read(&self, keys: &Items, index: u32, #[comptime] job: Job) -> W {
         self.compared(self.encode(keys.get::<W>(index), job), job)

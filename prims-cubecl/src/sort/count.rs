@@ -1,9 +1,7 @@
 //! Counting each segment's digits, and planning its split.
 
-use super::bottom_up::Passes;
 use super::codec::Codec;
 use super::lists::*;
-use super::span::Span;
 use super::top_down::Plan;
 use crate::tile::*;
 use cubecl::prelude::*;
@@ -26,7 +24,6 @@ pub(super) fn count<W: Register>(
     level: &Level,
     next: &Level,
     tables: &Tables,
-    passes: &Passes,
     flags: u32,
     #[comptime] plan: Plan,
     #[comptime] phase: Phase,
@@ -36,7 +33,7 @@ pub(super) fn count<W: Register>(
     let tasks =
         broadcast(if works { level.stripe_count(lists) } else { level.segment_count(lists) });
     for task in range_stepped(CUBE_POS as u32, tasks, CUBE_COUNT as u32) {
-        count_task::<W>(keys, lists, codec, level, next, tables, passes, task, flags, plan, phase);
+        count_task::<W>(keys, lists, codec, level, next, tables, task, flags, plan, phase);
         sync_cube();
     }
 }
@@ -50,7 +47,6 @@ pub(super) fn count_task<W: Register>(
     level: &Level,
     next: &Level,
     tables: &Tables,
-    passes: &Passes,
     task: u32,
     flags: u32,
     #[comptime] plan: Plan,
@@ -58,30 +54,21 @@ pub(super) fn count_task<W: Register>(
 ) {
     let works = comptime!(phase != Phase::Finish);
     let segment = if works { level.segment_of(lists, task) } else { level.segment(task) };
-    let bottom_up = passes.chosen(lists, plan);
-    let mut wanted = !bottom_up || flags & GUESSED == 0;
+    let mut wanted = true;
     if flags & RECOUNT != 0 {
         wanted = broadcast(lists.get::<u32>(segment + DONE)) == 0;
     }
     if wanted {
-        let (_, stripes) = level.cut(lists.get::<u32>(segment + LEN));
+        let (_, stripes) = level.cut(lists.get::<u32>(segment + LEN), comptime!(plan.tile.len()));
         if works {
-            if !bottom_up {
-                count_stripe::<W>(keys, lists, codec, level, tables, segment, task, plan);
-            } else if comptime!(plan.most_passes > 0) {
-                passes.count_stripe::<W>(keys, lists, codec, level, task, plan);
-            }
+            count_stripe::<W>(keys, lists, codec, level, tables, segment, task, plan);
         }
         let mut plans = comptime!(phase == Phase::Finish).runtime();
         if comptime!(phase == Phase::Both) {
             plans = arrives_last(lists.atomic(segment + ARRIVALS), stripes);
         }
         if plans {
-            if !bottom_up {
-                plan_split::<W>(lists, next, tables, passes, segment, stripes, flags, plan);
-            } else if comptime!(plan.most_passes > 0) {
-                passes.plan_starts(lists, plan);
-            }
+            plan_split::<W>(lists, next, tables, segment, stripes, flags, plan);
         }
     }
 }
@@ -98,12 +85,13 @@ fn count_stripe<W: Register>(
     #[comptime] plan: Plan,
 ) {
     let (cube, job, me) = (plan.tile.cube, plan.tile.job, UNIT_POS_X);
-    let (tile_len, digits) = (level.tile_len, comptime!(plan.digits()));
+    let (tile_len, digits) = (comptime!(plan.tile.len()), comptime!(plan.digits()));
+    let items = comptime!((tile_len / cube.units) as usize);
     let (start, len) = (lists.get::<u32>(segment + START), lists.get::<u32>(segment + LEN));
     let (top, first_stripe) =
         (lists.get::<u32>(segment + TOP), lists.get::<u32>(segment + FIRST_STRIPE));
     let first_tile = lists.get::<u32>(segment + FIRST_TILE);
-    let (tiles, _) = level.cut(len);
+    let (tiles, _) = level.cut(len, tile_len);
     let first = (stripe - first_stripe) * level.stripe_tiles;
     let first_key = keys.get::<W>(start);
     let (shift, pivot) = (digit_shift(top, plan), codec.encode(first_key, job));
@@ -115,11 +103,21 @@ fn count_stripe<W: Register>(
     for turn in 0..broadcast(min(level.stripe_tiles, tiles - first)) {
         let (tile, skipped) = (first_tile + first + turn, (first + turn) * tile_len);
         let here = min(len - skipped, tile_len);
-        // A segment with no bits left is only copied, and its keys need no reading.
-        let span = Span::new(start + skipped, select(top > 0, here, 0u32), false, plan.tile);
-        let mut codes = Array::<W>::new(comptime!(plan.tile.items as usize));
-        span.load_keys::<W>(keys, &mut codes);
-        let last_key = keys.get::<W>(start + skipped + here - 1);
+        let mut codes = Array::<W>::new(items);
+        if top > 0 {
+            let (own, last) = (start + skipped + me, start + skipped + here - 1);
+            #[unroll]
+            for round in 0..items {
+                codes[round] =
+                    keys.get_up_to::<W>(own + comptime!(round as u32 * cube.units), last);
+            }
+        } else {
+            // A segment with no bits left is only copied, and its keys need no reading.
+            #[unroll]
+            for round in 0..items {
+                codes[round] = first_key;
+            }
+        }
         if me == 0 {
             let at = tables.tiles + tile * TILE_WORDS;
             put(lists.atomic(at + START), start + skipped, cube);
@@ -133,20 +131,15 @@ fn count_stripe<W: Register>(
         }
         sync_cube();
         #[unroll]
-        for group in 0..comptime!(plan.tile.groups()) {
-            if group < span.groups {
-                #[unroll]
-                for round in comptime!(plan.tile.first_of(group))..comptime!(plan.tile.first_of(group + 1)) {
-                    let code = codec.encode(codes[round], job);
-                    differing |= code ^ pivot;
-                    counters.bump(codec.digit(code, shift, plan.digit_bits, job));
-                }
-            }
+        for round in 0..items {
+            codes[round] = codec.encode(codes[round], job);
+            differing |= codes[round] ^ pivot;
+            counters.bump(codec.digit(codes[round], shift, plan.digit_bits, job));
         }
         // The last key stood in for the padding.
-        if me == 0 {
-            let last = codec.digit(codec.encode(last_key, job), shift, plan.digit_bits, job);
-            counters.add(last, here - span.padded_len());
+        if me == cube.units - 1 {
+            let last = codec.digit(codes[comptime!(items - 1)], shift, plan.digit_bits, job);
+            counters.add(last, here - tile_len);
         }
         sync_cube();
         if me < digits {
@@ -177,7 +170,6 @@ fn plan_split<W: Register>(
     lists: &Items,
     next: &Level,
     tables: &Tables,
-    passes: &Passes,
     segment: u32,
     stripes: u32,
     flags: u32,
@@ -195,10 +187,6 @@ fn plan_split<W: Register>(
         put(lists.atomic(segment + TOP), max(top, true_top), cube);
         let done = select(flags & GUESSED != 0, !missed, finished);
         put(lists.atomic(segment + DONE), u32::cast_from(done), cube);
-        // A few keys lie far from the others, and would cost them a level.
-        if missed && passes.count > 0 {
-            put(lists.atomic(BOTTOM_UP), 1u32, cube);
-        }
     }
     if broadcast(u32::cast_from(missed || finished)) == 0 {
         let rows = tables.stripe_rows
@@ -273,14 +261,10 @@ fn list_children(
         starts[comptime!(digits as usize)] = start + len;
     }
     sync_cube();
-    let marks = select(in_output, IN_OUTPUT, 0u32) | select(top == 0, IN_ORDER, 0u32);
     let mut part_len = 0u32;
     if digit < digits && (top > 0 || !in_output) {
-        if len > tables.long_part_len {
-            next.enqueue(lists, start, len, top, cube);
-        } else if len > plan.part_len {
-            let number = lists.atomic(LONG_PART_COUNT).fetch_add(1);
-            put_part(lists, tables.long_parts, number, start, len | marks, cube);
+        if len > plan.part_len {
+            next.enqueue(lists, start, len, top, comptime!(plan.tile.len()), cube);
         }
         #[unroll]
         for bits in 0..comptime!(plan.digit_bits + 1) {
@@ -297,8 +281,10 @@ fn list_children(
     if UNIT_POS_X == 0 {
         first_part = lists.atomic(PART_COUNT).fetch_add(parts);
     }
-    let number = broadcast(first_part) + before;
+    let part = tables.parts + 2 * (broadcast(first_part) + before);
     if part_len > 0 {
-        put_part(lists, tables.parts, number, start, part_len | marks, cube);
+        let marks = select(in_output, IN_OUTPUT, 0u32) | select(top == 0, IN_ORDER, 0u32);
+        put(lists.atomic(part), start, cube);
+        put(lists.atomic(part + 1), part_len | marks, cube);
     }
 }

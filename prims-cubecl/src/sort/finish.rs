@@ -161,6 +161,6 @@ fn load_values(
     #[unroll]
     for round in 0..comptime!(shape.items as usize) {
         let index = first + comptime!(round as u32 * shape.cube.units);
-        values[round] = cargo_at(from, index, last, origin, cargo);
+        values[round] = cargo_at(from, min(index, last), origin, cargo);
     }
 }

@@ -13,13 +13,9 @@ pub(super) const INVALID_OFFSETS: u32 = 0;
 pub(super) const PART_COUNT: u32 = 1;
 /// The number of ragged segments that are parts as they stand.
 pub(super) const GIVEN_PART_COUNT: u32 = 2;
-/// The number of parts that only the largest finish can take.
-pub(super) const LONG_PART_COUNT: u32 = 3;
-/// Set once the sort has turned to bottom-up passes.
-pub(super) const BOTTOM_UP: u32 = 4;
 /// For each level, the numbers of its segments, stripes and tiles, and of the tiles taken, the
 /// stripes taken and the stripes counted.
-pub(super) const LEVEL_COUNTS: u32 = 5;
+pub(super) const LEVEL_COUNTS: u32 = 4;
 pub(super) const COUNTS_A_LEVEL: u32 = 6;
 pub(super) const HEADER_WORDS: u32 = 96;
 
@@ -51,20 +47,6 @@ pub(super) const IN_OUTPUT: u32 = 1 << 31;
 /// The keys are in order already.
 pub(super) const IN_ORDER: u32 = 1 << 30;
 
-/// Writes part `number` of the list that starts at `parts`.
-#[cube]
-pub(super) fn put_part(
-    lists: &Items,
-    parts: u32,
-    number: u32,
-    start: u32,
-    marked_len: u32,
-    #[comptime] cube: Cube,
-) {
-    put(lists.atomic(parts + 2 * number), start, cube);
-    put(lists.atomic(parts + 2 * number + 1), marked_len, cube);
-}
-
 /// Where one level's lists are.
 #[derive(CubeLaunch, CubeType)]
 pub(super) struct Level {
@@ -73,7 +55,6 @@ pub(super) struct Level {
     /// The segment of each stripe.
     stripes: u32,
     pub stripe_tiles: u32,
-    pub tile_len: u32,
 }
 
 #[cube]
@@ -123,8 +104,8 @@ impl Level {
     }
 
     /// The tiles and the stripes of a segment of `len` keys.
-    pub fn cut(&self, len: u32) -> (u32, u32) {
-        let tiles = (len - 1) / self.tile_len + 1;
+    pub fn cut(&self, len: u32, #[comptime] tile_len: u32) -> (u32, u32) {
+        let tiles = (len - 1) / tile_len + 1;
         (tiles, (tiles - 1) / self.stripe_tiles + 1)
     }
 
@@ -134,9 +115,10 @@ impl Level {
         start: u32,
         len: u32,
         top: u32,
+        #[comptime] tile_len: u32,
         #[comptime] cube: Cube,
     ) {
-        let (tiles, stripes) = self.cut(len);
+        let (tiles, stripes) = self.cut(len, tile_len);
         let segment = self.segment(lists.atomic(self.counts).fetch_add(1));
         let first_stripe = lists.atomic(self.counts + 1).fetch_add(stripes);
         let first_tile = lists.atomic(self.counts + 2).fetch_add(tiles);
@@ -165,7 +147,4 @@ pub(super) struct Tables {
     /// The first stripe's row then holds where each digit starts.
     pub stripe_rows: u32,
     pub parts: u32,
-    pub long_parts: u32,
-    /// The longest range that is a part.
-    pub long_part_len: u32,
 }

@@ -1,21 +1,17 @@
 //! RadixSort. Long ranges are split by their leading digits until they fit a cube, which finishes
 //! them on chip: most keys cross memory three times, however wide they are.
 
-mod bottom_up;
 mod cargo;
 mod codec;
 mod count;
 mod counting;
 mod finish;
-mod forecast;
-mod grouping;
 mod lists;
 mod merge;
 mod plan;
 mod refill;
 mod scatter;
 mod seed;
-mod span;
 mod split;
 mod stage;
 mod sweep;
@@ -145,10 +141,8 @@ impl Sort {
         shape.job.cargo = route.cargo();
         let limits = call.limits();
         let rounds_a_range = 2048;
-        // A cube that fills a multiprocessor is slow to start, even if it finds no work.
-        let waves = if shape.cube.units > 256 { crate::limits::knob("HW", 1) } else { 16 };
         let cubes = count
-            .min(waves * limits.resident(shape.cube, 0))
+            .min(16 * limits.resident(shape.cube, 0))
             .max((count * rounds_a_range).div_ceil(limits.rounds));
         with_register!(self.job.key_width, W => {
             launch!(call, finish::finish<W>, cubes, shape.cube,
@@ -157,15 +151,18 @@ impl Sort {
     }
 
     fn merge(&self, call: &Call, route: &Route, rows: Rows, run_len: usize) {
-        let (cube, job) = (call.limits().cube(256), Job { cargo: route.cargo(), ..self.job });
+        let (cube, job) = (
+            call.limits().cube(if run_len == 1 { 256 } else { 128 }),
+            Job { cargo: route.cargo(), ..self.job },
+        );
         let units = cube.units as usize;
-        let helpers = if run_len == 1 { 1 } else { crate::limits::knob("MH", 4) };
-        let cube_len = if run_len == 1 { units - units % rows.len } else { units / helpers };
+        let (cube_len, searches) =
+            if run_len == 1 { (units - units % rows.len, 4) } else { (units, 16) };
         let sizes = [rows.count, rows.len, rows.stride, run_len, cube_len];
         let [count, len, stride, run_len, keys_a_cube] = sizes.map(|size| size as u32);
         with_register!(job.key_width, W => {
             launch!(call, merge::merge<W>, (rows.count * rows.len).div_ceil(cube_len), cube,
-                route.argument(call), self.codec(), count, len, stride, run_len, keys_a_cube, helpers as u32, job, cube);
+                route.argument(call), self.codec(), count, len, stride, run_len, keys_a_cube, searches, job, cube);
         });
     }
 

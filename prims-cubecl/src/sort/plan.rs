@@ -1,7 +1,7 @@
 //! Which way keys are sorted, and in what shapes.
 
-use crate::limits::{Tuning, knob};
-use crate::tile::{BANKS, Cube, DIGIT_BITS, DIGITS, rank_words};
+use crate::limits::Tuning;
+use crate::tile::{BANKS, Cube, DIGIT_BITS, DIGITS, TEAM, rank_words};
 
 /// Rows up to this length are ranked by comparing every pair.
 const TINY_ROW: usize = 32;
@@ -50,9 +50,6 @@ pub(super) struct Shape {
     pub items: u32,
     /// The cells into which the finish splits its keys.
     pub cells: u32,
-    pub temporary: usize,
-    /// Where a scatter keeps values: after its counters, or at 0 in their place.
-    pub values_at: u32,
 }
 
 impl Shape {
@@ -64,23 +61,9 @@ impl Shape {
         self.job.cargo != Cargo::None
     }
 
-    /// A unit takes a tile's keys in groups of this many, and skips the groups that a short one lacks.
-    pub fn group(&self) -> u32 {
-        [self.temporary as u32, 4, 2].into_iter().find(|&size| self.items.is_multiple_of(size)).unwrap_or(1)
-    }
-
-    pub fn groups(&self) -> u32 {
-        self.items / self.group()
-    }
-
-    /// The keys in one group of all the units.
-    pub fn grain(&self) -> u32 {
-        self.group() * self.cube.units
-    }
-
-    /// A group's first item.
-    pub fn first_of(&self, group: u32) -> usize {
-        (group * self.group()) as usize
+    /// How far apart in a scatter's tile one unit's keys are.
+    pub fn step(&self) -> u32 {
+        if self.job.stable { TEAM } else { self.cube.units }
     }
 
     /// The digit values of the finish's passes over crowded keys.
@@ -113,10 +96,10 @@ impl Shape {
         (self.cells_a_unit() * self.cube.units).max(self.value_words())
     }
 
-    /// The same for a scatter, which `ranks` if it may have to keep the keys' order.
-    pub fn scatter_words(&self, digits: u32, ranks: bool) -> u32 {
-        let counters = if ranks { rank_words(digits, self.cube) } else { digits + BANKS };
-        counters.max(self.values_at + self.value_words())
+    /// The same for a scatter.
+    pub fn scatter_words(&self, digits: u32) -> u32 {
+        let counters = if self.job.stable { rank_words(digits, self.cube) } else { digits + BANKS };
+        counters.max(self.value_words())
     }
 
     fn value_words(&self) -> u32 {
@@ -137,26 +120,17 @@ impl Shape {
     /// The shape that sorts up to `units * items` keys on chip. `items` is even.
     fn finish(tuning: &Tuning, job: Job, units: usize, items: usize) -> Self {
         let cube = tuning.limits.cube(units);
-        let most_cells = (tuning.limits.shared_bytes / if units > 256 { knob("HC", 12) } else { 16 }) as u32;
+        let most_cells = (tuning.limits.shared_bytes / 16) as u32;
         let cells = 1 << ((units * items) as u32).min(most_cells).ilog2();
-        Self { job, cube, items: items as u32, cells, temporary: 0, values_at: 0 }.fit(tuning, 2, |shape| {
+        Self { job, cube, items: items as u32, cells }.fit(tuning, 2, |shape| {
             let codes = if shape.sorts_places() { shape.code_words() } else { 0 };
             shape.len() + codes + shape.finish_words()
         })
     }
 
-    /// The usual finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
+    /// The largest finish. It has room for a 65,536th of 2^28 uniform keys, and their spread.
     pub fn large(tuning: &Tuning, job: Job) -> Self {
         Self::finish(tuning, job, tuning.size(256, 32), tuning.size(18, 4))
-    }
-
-    /// A finish for longer ranges still, where shared memory has the room. It is slower, since its
-    /// cube has a multiprocessor to itself, but saves a level.
-    pub fn huge(tuning: &Tuning, job: Job) -> Option<Self> {
-        let shape = || Self::finish(tuning, job, tuning.size(knob("HU", 1024), 64), tuning.size(knob("HI", 18), 4));
-        (knob("H", 1) == 1 && (is_roomy(tuning) || tuning.small_tiles))
-            .then(shape)
-            .filter(|shape| shape.len() > Self::large(tuning, job).len())
     }
 
     /// The finish for short segments.
@@ -173,35 +147,20 @@ impl Shape {
     pub fn tile(tuning: &Tuning, job: Job) -> Self {
         let len = match (job.stable, job.key_width) {
             (false, 8) => 12 << 10,
-            (false, _) => knob("TK", 20) << 10,
+            (false, _) => 20 << 10,
             (true, 8) => 8 << 10,
-            (true, _) => knob("TP", 16) << 10,
+            (true, _) => 16 << 10,
         };
-        let units = if is_roomy(tuning) { 512 } else { 256 };
+        let units = if tuning.limits.shared_bytes >= 96 << 10 { 512 } else { 256 };
         let cube = tuning.limits.cube(tuning.size(units, 256));
         let items = tuning.size(len / units / job.cargo.words().div_ceil(2).max(1), 1) as u32;
         let digits = 1 << digit_bits(tuning, job);
-        let passes = most_passes(tuning, job);
         // Words for each digit: offsets, a refill's starts, and a count's two in the same kernel.
         let rows = if tuning.limits.device_fence { 4 } else { 2 };
-        let values_at = if is_roomy(tuning) && job.cargo.words() == 1 && knob("OWN", 0) == 1 { rank_words(digits, cube) } else { 0 };
-        let for_passes = passes * digits + passes.min(1) * cube.scan_bytes(4) as u32 / 4;
-        Self { job, cube, items, cells: 0, temporary: knob("G", 4), values_at }.fit(tuning, 1, |shape| {
-            let hold = shape.scatter_words(digits, job.stable || passes > 0);
-            shape.code_words() + hold + rows * digits + for_passes
+        Self { job, cube, items, cells: 0 }.fit(tuning, 1, |shape| {
+            shape.code_words() + shape.scatter_words(digits) + rows * digits
         })
     }
-}
-
-fn is_roomy(tuning: &Tuning) -> bool {
-    tuning.limits.shared_bytes >= 96 << 10
-}
-
-/// The bottom-up passes that any sort of these keys can need, or 0 if they always go top-down.
-/// Narrow keys need two levels at most, and wide ones seldom as many as they have digits.
-pub(super) fn most_passes(tuning: &Tuning, job: Job) -> u32 {
-    let fits = is_roomy(tuning) || (tuning.small_tiles && tuning.limits.shared_bytes >= 32 << 10);
-    if fits && job.key_width == 4 && knob("NOUP", 0) == 0 { 32u32.div_ceil(digit_bits(tuning, job)) } else { 0 }
 }
 
 /// The bits of one level. The counters of a stable rank of 8 bits would fill a small shared memory.
@@ -232,13 +191,12 @@ pub(super) fn strategy(tuning: &Tuning, job: Job, rows: usize, row_len: usize) -
             return Strategy::Compare;
         }
         let shapes = [Shape::small(tuning, job), Shape::medium(tuning, job), large];
-        let mut shapes = shapes.into_iter().chain(Shape::huge(tuning, job));
-        return shapes.find(fits).map_or(Strategy::TopDown, Strategy::OnChip);
+        return shapes.into_iter().find(fits).map_or(Strategy::TopDown, Strategy::OnChip);
     }
     match row_len.div_ceil(large.len() as usize) {
         ..=1 => Strategy::OnChip(large),
         _ if job.key_width <= 2 && !job.stable => Strategy::Fill,
-        runs if runs <= tuning.size(knob("RUNS", MOST_RUNS), 6) => Strategy::Runs(large),
+        runs if runs <= tuning.size(MOST_RUNS, 6) => Strategy::Runs(large),
         _ => Strategy::TopDown,
     }
 }

@@ -8,19 +8,20 @@ use super::top_down::Plan;
 use crate::tile::*;
 use cubecl::prelude::*;
 
-/// Writes what the sorted segment holds in the range of the tile that has this `record`.
+/// Writes what the sorted segment holds in the range of `tile`.
 #[cube]
 pub(super) fn refill<W: Register>(
     sweep: &mut Sweep,
     lists: &Items,
     codec: &Codec<W>,
     tables: &Tables,
-    record: &Array<u32>,
+    tile: u32,
     #[comptime] plan: Plan,
 ) {
     let (job, digits) = (plan.tile.job, comptime!(plan.digits()));
-    let (start, len) = (record[START as usize], record[LEN as usize]);
-    let row = tables.stripe_rows + record[FIRST_STRIPE as usize] * digits;
+    let record = tables.tiles + tile * TILE_WORDS;
+    let (start, len) = (lists.get::<u32>(record + START), lists.get::<u32>(record + LEN));
+    let row = tables.stripe_rows + lists.get::<u32>(record + FIRST_STRIPE) * digits;
     let mut starts = Shared::<[u32]>::new_slice(comptime!(digits as usize));
     if UNIT_POS_X < digits {
         starts[UNIT_POS_X as usize] = lists.get::<u32>(row + UNIT_POS_X);

@@ -1,60 +1,45 @@
 //! Filling the first level's lists.
 
-use super::bottom_up::Passes;
 use super::codec::Codec;
-use super::forecast::{Forecast, SAMPLES_A_UNIT};
 use super::lists::*;
 use super::top_down::Plan;
 use crate::tile::*;
 use cubecl::prelude::*;
 
-/// One cube lists the rows. A single row is sampled: to choose between levels and passes and, if the
-/// sort `guesses`, to start its digit at the highest bit in which the samples differ.
+/// One cube lists the rows. If it `guesses`, the one row's digit starts at the highest bit in which
+/// a sample of its keys differ.
 #[cube(launch_unchecked)]
 pub(super) fn seed_rows<W: Register>(
     keys: &Items,
     lists: &mut Items,
     codec: &Codec<W>,
     level: &Level,
-    passes: &Passes,
-    forecast: &Forecast,
     rows: u32,
     len: u32,
     stride: u32,
+    top: u32,
     guesses: u32,
     #[comptime] plan: Plan,
 ) {
     let (cube, job) = (plan.tile.cube, plan.tile.job);
-    let mut codes = Array::<W>::new(comptime!(SAMPLES_A_UNIT as usize));
-    let (pivot, mut differing) = (codec.read(keys, 0u32, job), W::new(0));
-    #[unroll]
-    for round in 0..SAMPLES_A_UNIT {
-        let sample = u32::mul_hi(scramble(round * cube.units + UNIT_POS_X + 1), len);
-        codes[round as usize] = codec.read(keys, sample, job);
-        differing |= codes[round as usize] ^ pivot;
-    }
     let sampled = Counters::new(1u32, cube);
     sampled.fill(0u32);
     if UNIT_POS_X < HEADER_WORDS {
         put(lists.atomic(UNIT_POS_X), 0u32, cube);
     }
-    for total in range_stepped(UNIT_POS_X, comptime!(plan.most_passes * plan.digits()), cube.units) {
-        put(lists.atomic(passes.totals + total), 0u32, cube);
-    }
     sync_global(cube);
-    sampled.raise(0u32, bit_length::<W>(differing));
-    sync_cube();
-    let top = select(guesses != 0, max(sampled.get(0u32), 1u32), codec.top());
-    for row in range_stepped(UNIT_POS_X, rows, cube.units) {
-        level.enqueue(&*lists, row * stride, len, top, cube);
+    let mut first_top = top;
+    if guesses != 0 {
+        let sample = u32::mul_hi(scramble(UNIT_POS_X + 1), len);
+        sampled.raise(
+            0u32,
+            bit_length::<W>(codec.read(keys, sample, job) ^ codec.read(keys, 0u32, job)),
+        );
+        sync_cube();
+        first_top = max(sampled.get(0u32), 1u32);
     }
-    if comptime!(plan.most_passes > 0) {
-        if passes.count > 0 {
-            let bottom_up = forecast.favours_passes::<W>(codec, &codes, top, plan);
-            if UNIT_POS_X == 0 {
-                put(lists.atomic(BOTTOM_UP), u32::cast_from(bottom_up), cube);
-            }
-        }
+    for row in range_stepped(UNIT_POS_X, rows, cube.units) {
+        level.enqueue(&*lists, row * stride, len, first_top, comptime!(plan.tile.len()), cube);
     }
 }
 
@@ -95,10 +80,11 @@ pub(super) fn seed_offsets(
         let start = offsets.get::<u32>(index);
         let len = offsets.get::<u32>(index + 1) - start;
         if len > plan.part_len {
-            level.enqueue(&*lists, start, len, top, cube);
+            level.enqueue(&*lists, start, len, top, comptime!(plan.tile.len()), cube);
         } else if len > short {
-            let number = lists.atomic(GIVEN_PART_COUNT).fetch_add(1);
-            put_part(&*lists, parts, number, start, len, cube);
+            let part = parts + 2 * lists.atomic(GIVEN_PART_COUNT).fetch_add(1);
+            put(lists.atomic(part), start, cube);
+            put(lists.atomic(part + 1), len, cube);
         }
     }
 }

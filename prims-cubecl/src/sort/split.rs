@@ -3,7 +3,6 @@
 //! No cube depends on another's progress: one that tires of waiting for the counts just leaves. The
 //! cube that ends the counting never waits, and takes whatever tiles the others have not.
 
-use super::bottom_up::Passes;
 use super::codec::Codec;
 use super::count::count_task;
 use super::lists::{Level, Tables};
@@ -22,38 +21,35 @@ pub(super) fn split<W: Register>(
     level: &Level,
     next: &Level,
     tables: &Tables,
-    passes: &Passes,
     flags: u32,
     polls: u32,
     #[comptime] plan: Plan,
 ) {
     let lists = &*lists;
-    let stripes = level.stripe_count(lists);
-    let (bottom_up, stripes) = (passes.chosen(lists, plan), broadcast(stripes));
-    let mut goes_on = bottom_up;
-    if stripes > 0 {
-        loop {
-            let stripe = broadcast(level.take_stripe(lists));
-            if stripe >= stripes {
-                break;
-            }
-            let (keys, phase) = (&sweep.from_keys, comptime!(Phase::Both));
-            count_task::<W>(keys, lists, codec, level, next, tables, passes, stripe, flags, plan, phase);
-            sync_storage();
-            if UNIT_POS_X == 0 {
-                level.stripes_counted(lists).fetch_add(1);
-            }
-        }
-        let mut counted = 0u32;
-        let mut asked = 0u32;
-        while UNIT_POS_X == 0 && counted < stripes && asked < polls {
-            counted = level.stripes_counted(lists).load();
-            asked += 1;
-        }
-        goes_on = broadcast(counted) == stripes;
-        sync_storage();
+    let stripes = broadcast(level.stripe_count(lists));
+    if stripes == 0 {
+        terminate!();
     }
-    if goes_on {
-        scatter_tiles::<W>(sweep, lists, codec, level, tables, passes, flags, NONE, plan);
+    loop {
+        let stripe = broadcast(level.take_stripe(lists));
+        if stripe >= stripes {
+            break;
+        }
+        let keys = &sweep.from_keys;
+        count_task::<W>(keys, lists, codec, level, next, tables, stripe, flags, plan, Phase::Both);
+        sync_storage();
+        if UNIT_POS_X == 0 {
+            level.stripes_counted(lists).fetch_add(1);
+        }
+    }
+    let mut counted = 0u32;
+    let mut asked = 0u32;
+    while UNIT_POS_X == 0 && counted < stripes && asked < polls {
+        counted = level.stripes_counted(lists).load();
+        asked += 1;
+    }
+    if broadcast(counted) == stripes {
+        sync_storage();
+        scatter_tiles::<W>(sweep, lists, codec, level, tables, flags, NONE, plan);
     }
 }

@@ -272,7 +272,7 @@ impl<W: Register> Stage<W> {
         while shift < bits {
             let by_cell = pass == 0;
             let (first, cell_shift) =
-                (first_ranked(unit_in_loop(cube), shape.items.runtime()), self.cell_shift());
+                (first_ranked(unit_in_loop(cube), shape.items), self.cell_shift());
             let (mut tickets, mut own_digits) =
                 (Array::<u32>::new(items), Array::<u32>::new(items));
             #[unroll]

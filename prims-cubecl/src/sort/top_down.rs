@@ -1,18 +1,16 @@
 //! Queueing a top-down sort. The host queues as many levels as any keys could need, and each launch
 //! finds in the lists how much work these keys have left for it.
 
-use super::bottom_up::PassesLaunch;
-use super::forecast::forecast;
 use super::count::{self, GUESSED, READS_OUTPUT, RECOUNT, WRITES_OUTPUT};
 use super::finish::{RangesLaunch, Source};
 use super::lists::*;
-use super::plan::{Cargo, Job, Shape, digit_bits, most_passes};
+use super::plan::{Cargo, Job, Shape, digit_bits};
 use super::sweep::{Route, Store};
 use super::{Sort, scatter, seed, split};
 use crate::call::Call;
 use crate::fill;
 use crate::launch::launch;
-use crate::limits::{Limits, Tuning, knob};
+use crate::limits::{Limits, Tuning};
 use crate::region::Region;
 use crate::tile::{Phase, with_register};
 use prims_core::{Result, Rows};
@@ -26,30 +24,13 @@ pub(super) struct Plan {
     pub digit_bits: u32,
     /// The longest range that the finish takes.
     pub part_len: u32,
-    /// The bottom-up passes that kernels are ready for, if any.
-    pub most_passes: u32,
-    /// The statuses that a look-back loads at a time.
-    pub status_batch: u32,
-    pub silent_tiles: bool,
 }
 
 impl Plan {
     fn new(tuning: &Tuning, job: Job) -> Self {
         let tile = Shape::tile(tuning, job);
         let part_len = Shape::large(tuning, job).len();
-        Self { tile, digit_bits: digit_bits(tuning, job), part_len, most_passes: most_passes(tuning, job), status_batch: tuning.size(knob("LB", 16), 2) as u32, silent_tiles: tuning.silent_tiles }
-    }
-
-    /// Whether a scatter may have to keep the keys' order.
-    pub fn ranks(&self) -> bool {
-        self.tile.job.stable || self.most_passes > 0
-    }
-
-    /// The length of tiles that share `len` keys evenly among the multiprocessors.
-    fn tile_len(&self, limits: &Limits, len: usize) -> usize {
-        let tiles = len.div_ceil(self.tile.len() as usize).max(1).next_multiple_of(limits.processors);
-        if knob("EVEN", 1) == 0 { return self.tile.len() as usize }
-        len.div_ceil(tiles).max(knob("MINT", 1)).next_multiple_of(self.tile.grain() as usize)
+        Self { tile, digit_bits: digit_bits(tuning, job), part_len }
     }
 
     /// About how many cubes run at once, with the registers that they take.
@@ -71,16 +52,12 @@ impl Plan {
 #[derive(Clone, Copy, Debug)]
 struct Capacity {
     levels: u32,
-    tile_len: usize,
     /// The tiles of a stripe, on the first level and on the others.
     stripe_tiles: [usize; 2],
     segments: usize,
     stripes: usize,
     tiles: usize,
     parts: usize,
-    long_parts: usize,
-    /// The rows of statuses for bottom-up passes.
-    statuses: usize,
 }
 
 impl Capacity {
@@ -96,8 +73,7 @@ impl Capacity {
         // The last level writes the output, and in place the first must not.
         let levels =
             bits.div_ceil(plan.digit_bits).max(1).next_multiple_of(1 + u32::from(in_place));
-        let tile_len = plan.tile_len(&tuning.limits, len);
-        let (long, whole_tiles) = (len / plan.part_len as usize, len / tile_len);
+        let (long, whole_tiles) = (len / plan.part_len as usize, len / plan.tile.len() as usize);
         let at_level =
             |level: u32| long.min(roots.saturating_mul(1 << (level * plan.digit_bits).min(32)));
         let segments = at_level(levels - 1);
@@ -111,14 +87,11 @@ impl Capacity {
         };
         Self {
             levels,
-            tile_len,
             stripe_tiles,
             segments,
             stripes: whole_tiles / stripe_tiles[1] + segments,
             tiles: whole_tiles + segments,
             parts: (0..levels).map(parts_of).sum(),
-            long_parts: long,
-            statuses: plan.most_passes as usize * (whole_tiles + 2),
         }
     }
 
@@ -127,38 +100,23 @@ impl Capacity {
         self.segments * SEGMENT_WORDS as usize + self.stripes
     }
 
-    /// Where the tables are. Statuses take the place of the tiles' rows.
-    fn layout(&self, plan: &Plan) -> Layout {
+    /// Where the tiles, their rows, the stripes' rows and the parts start, and where those end.
+    fn tables(&self, plan: &Plan) -> [usize; 5] {
         let digits = plan.digits() as usize;
         let mut end = HEADER_WORDS as usize + 2 * self.level_words();
-        let mut take = |words: usize| {
-            let start = end.next_multiple_of(32);
-            end = start + words;
-            start as u32
-        };
-        Layout {
-            // The row before the first tile's is read, though not used.
-            tiles: take(self.tiles * TILE_WORDS as usize + digits),
-            tile_rows: take(self.tiles.max(self.statuses) * digits),
-            stripe_rows: take(self.stripes * digits),
-            parts: take(2 * self.parts),
-            long_parts: take(2 * self.long_parts),
-            totals: take(plan.most_passes as usize * digits),
-            words: end,
-        }
+        // The row before the first tile's is read, though not used.
+        [
+            0,
+            self.tiles * TILE_WORDS as usize + digits,
+            self.tiles * digits,
+            self.stripes * digits,
+            2 * self.parts,
+        ]
+        .map(|words| {
+            end = (end + words).next_multiple_of(32);
+            end
+        })
     }
-}
-
-/// Where each table starts in the lists, and how long those are.
-#[derive(Clone, Copy, Debug)]
-struct Layout {
-    tiles: u32,
-    tile_rows: u32,
-    stripe_rows: u32,
-    parts: u32,
-    long_parts: u32,
-    totals: u32,
-    words: usize,
 }
 
 /// A top-down sort whose scratch is allocated.
@@ -166,13 +124,6 @@ pub(super) struct TopDown<'a> {
     sort: &'a Sort,
     plan: Plan,
     capacity: Capacity,
-    layout: Layout,
-    /// The finish for parts that are too long for the usual one, if it is worth its launch.
-    huge: Option<Shape>,
-    /// The length of a row that may be sorted by bottom-up passes instead.
-    row_for_passes: Option<usize>,
-    /// How often a cube asks for what another is to publish, before it does without.
-    polls: u32,
     lists: Region,
     /// None if no segment can be too long for the finish.
     spare: Option<Store>,
@@ -180,18 +131,14 @@ pub(super) struct TopDown<'a> {
 
 impl<'a> TopDown<'a> {
     pub fn rows(call: &mut Call, sort: &'a Sort, rows: Rows) -> Result<()> {
-        let mut this = Self::new(call, sort, rows.count * rows.len, rows.count, 0)?;
-        let levels = this.capacity.levels;
-        let may_turn = rows.count == 1 && (3..=this.plan.most_passes).contains(&levels);
-        this.row_for_passes = may_turn.then_some(rows.len);
-        let forecast = forecast(&this.plan, rows.len, this.longest_part(), levels);
+        let this = Self::new(call, sort, rows.count * rows.len, rows.count, 0)?;
         let guesses =
-            rows.count == 1 && rows.len >= call.tuning().size(call.tuning().guess_from << knob("GF", 0), 2000);
+            rows.count == 1 && rows.len >= call.tuning().size(call.tuning().guess_from, 2000);
         let (keys, plan) = (&sort.route.from.keys, this.plan.carrying(Cargo::None));
         with_register!(keys.width, W => {
             launch!(call, seed::seed_rows<W>, 1, plan.tile.cube,
-                call.items(keys), call.atomics(&this.lists), sort.codec(), this.level(0), this.passes(0), forecast,
-                rows.count as u32, rows.len as u32, rows.stride as u32, u32::from(guesses), plan);
+                call.items(keys), call.atomics(&this.lists), sort.codec(), this.level(0),
+                rows.count as u32, rows.len as u32, rows.stride as u32, sort.top(), u32::from(guesses), plan);
         });
         this.split_and_finish(call, guesses);
         Ok(())
@@ -208,7 +155,7 @@ impl<'a> TopDown<'a> {
 
         let (lists, cube) = (&this.lists, this.plan.tile.cube);
         let (cubes, parts) =
-            (offsets.len.div_ceil(cube.units as usize), this.layout.parts);
+            (offsets.len.div_ceil(cube.units as usize), this.tables_at()[3] as u32);
         fill::words(call, &lists.part(0..HEADER_WORDS as usize), 0);
         launch!(
             call,
@@ -241,7 +188,7 @@ impl<'a> TopDown<'a> {
         sort.finish(
             call,
             &sort.route,
-            this.parts(call, GIVEN_PART_COUNT, parts),
+            this.parts(call, GIVEN_PART_COUNT),
             Source::Parts,
             large,
             given_parts,
@@ -262,14 +209,9 @@ impl<'a> TopDown<'a> {
         let mut capacity =
             Capacity::new(call.tuning(), &plan, len, roots, sort.mask.count_ones(), in_place);
         capacity.parts = capacity.parts.max(given_parts);
-        let layout = capacity.layout(&plan);
-        let lists = call.scratch(layout.words, 4)?;
-        // Uniform keys that one level splits into usual parts are bound by the launches.
-        let one_level = len < plan.part_len as usize * plan.digits() as usize * 15 / 16;
-        let huge = Shape::huge(call.tuning(), sort.job).filter(|_| !one_level || call.tuning().small_tiles);
-        let polls = if call.tuning().silent_tiles { 1 } else { 1 << 14 };
+        let lists = call.scratch(capacity.tables(&plan)[4], 4)?;
         let spare = (capacity.segments > 0).then(|| route.to.spare(call)).transpose()?;
-        Ok(Self { sort, plan, capacity, layout, huge, row_for_passes: None, polls, lists, spare })
+        Ok(Self { sort, plan, capacity, lists, spare })
     }
 
     fn split_and_finish(&self, call: &Call, guesses: bool) {
@@ -295,8 +237,7 @@ impl<'a> TopDown<'a> {
             }
             from = to;
         }
-        let route = Route::between(spare, output);
-        let parts = self.parts(call, PART_COUNT, self.layout.parts);
+        let (route, parts) = (Route::between(spare, output), self.parts(call, PART_COUNT));
         let likely_parts = 2 * output.keys.len / self.plan.part_len as usize;
         sort.finish(
             call,
@@ -306,10 +247,6 @@ impl<'a> TopDown<'a> {
             Shape::large(call.tuning(), sort.job),
             likely_parts,
         );
-        if let Some(huge) = self.huge {
-            let parts = self.parts(call, LONG_PART_COUNT, self.layout.long_parts);
-            sort.finish(call, &route, parts, Source::Parts, huge, self.capacity.long_parts);
-        }
     }
 
     fn count(&self, call: &Call, keys: &Region, level: u32, flags: u32) {
@@ -321,7 +258,7 @@ impl<'a> TopDown<'a> {
             with_register!(keys.width, W => {
                 launch!(call, count::count<W>, tasks.min(2 * resident), plan.tile.cube,
                     call.items(keys), call.atomics(&self.lists), self.sort.codec(),
-                    self.level(level), self.level(level + 1), self.tables(), self.passes(level), flags, plan, phase);
+                    self.level(level), self.level(level + 1), self.tables(), flags, plan, phase);
             });
         }
     }
@@ -329,10 +266,11 @@ impl<'a> TopDown<'a> {
     fn split(&self, call: &Call, route: &Route, level: u32, flags: u32) {
         let plan = self.plan.carrying(route.cargo());
         let cubes = plan.resident(call.limits()).min(self.capacity.tiles);
+        let polls: u32 = if call.tuning().silent_tiles { 1 } else { 1 << 14 };
         with_register!(route.from.keys.width, W => {
             launch!(call, split::split<W>, cubes, plan.tile.cube,
                 route.argument(call), call.atomics(&self.lists), self.sort.codec(),
-                self.level(level), self.level(level + 1), self.tables(), self.passes(level), flags, self.polls, plan);
+                self.level(level), self.level(level + 1), self.tables(), flags, polls, plan);
         });
     }
 
@@ -344,7 +282,7 @@ impl<'a> TopDown<'a> {
         with_register!(route.from.keys.width, W => {
             launch!(call, scatter::scatter<W>, cubes, plan.tile.cube,
                 route.argument(call), call.atomics(&self.lists), self.sort.codec(),
-                self.level(level), self.tables(), self.passes(level), flags, turns as u32, plan);
+                self.level(level), self.tables(), flags, turns as u32, plan);
         });
     }
 
@@ -353,27 +291,21 @@ impl<'a> TopDown<'a> {
         let segments = HEADER_WORDS + level % 2 * capacity.level_words() as u32;
         let stripes = segments + capacity.segments as u32 * SEGMENT_WORDS;
         let stripe_tiles = capacity.stripe_tiles[usize::from(level > 0)] as u32;
-        LevelLaunch::new(LEVEL_COUNTS + COUNTS_A_LEVEL * level, segments, stripes, stripe_tiles, capacity.tile_len as u32)
+        LevelLaunch::new(LEVEL_COUNTS + COUNTS_A_LEVEL * level, segments, stripes, stripe_tiles)
     }
 
-    fn longest_part(&self) -> u32 {
-        self.huge.map_or(self.plan.part_len, |huge| huge.len())
+    fn tables_at(&self) -> [usize; 5] {
+        self.capacity.tables(&self.plan)
     }
 
     fn tables(&self) -> TablesLaunch {
-        let Layout { tiles, tile_rows, stripe_rows, parts, long_parts, .. } = self.layout;
-        TablesLaunch::new(tiles, tile_rows, stripe_rows, parts, long_parts, self.longest_part())
+        let [tiles, tile_rows, stripe_rows, parts, _] = self.tables_at().map(|at| at as u32);
+        TablesLaunch::new(tiles, tile_rows, stripe_rows, parts)
     }
 
-    fn passes(&self, current: u32) -> PassesLaunch {
-        let (count, len) = self.row_for_passes.map_or((0, 0), |len| (self.capacity.levels, len));
-        let (tiles, layout) = (len.div_ceil(self.capacity.tile_len) as u32, &self.layout);
-        PassesLaunch::new(count, current, len as u32, tiles, layout.totals, layout.tile_rows, self.polls)
-    }
-
-    fn parts(&self, call: &Call, count_at: u32, parts_at: u32) -> RangesLaunch {
+    fn parts(&self, call: &Call, count_at: u32) -> RangesLaunch {
         let (lists, unused) = (call.items(&self.lists), call.items(&call.placeholder()));
-        RangesLaunch::new(lists, unused, count_at, parts_at, 0, 0, 0)
+        RangesLaunch::new(lists, unused, count_at, self.tables_at()[3] as u32, 0, 0, 0)
     }
 }
 
@@ -395,7 +327,7 @@ mod tests {
             for len in [1 << 18, 1 << 24, 1 << 31] {
                 let capacity = Capacity::new(&tuning, &plan, len, 1, 8 * key_width as u32, true);
                 let allowed = len * (key_width + value_width) / 4 + (16 << 20);
-                assert!(4 * capacity.layout(&plan).words <= allowed, "{len} keys of {key_width}");
+                assert!(4 * capacity.tables(&plan)[4] <= allowed, "{len} keys of {key_width}");
             }
         }
     }

@@ -9,7 +9,7 @@ pub(crate) const BANKS: u32 = 32;
 /// A value for `gpu_asm!`, which would pass the address of a mutable variable in its place.
 #[cube]
 #[allow(clippy::eq_op, reason = "any operation makes a value")]
-pub(super) fn operand(value: u32) -> u32 {
+fn operand(value: u32) -> u32 {
     value | value
 }
 
@@ -256,30 +256,15 @@ pub(crate) struct HotCounts {
 impl HotCounts {
     /// `slots` is a power of two. A barrier must follow.
     pub fn new(#[comptime] slots: u32, #[comptime] cube: Cube) -> HotCounts {
-        let hot = HotCounts { keys: Counters::new(slots, cube), counts: Counters::new(slots, cube) };
-        hot.clear();
-        hot
-    }
-
-    /// A barrier must follow.
-    pub fn clear(&self) {
-        self.keys.fill(NONE);
-        self.counts.fill(0u32);
-    }
-
-    fn slot_of(&self, key: u32) -> u32 {
-        (key * 0x9e37_79b1u32) >> comptime!(32 - self.keys.len.ilog2())
-    }
-
-    /// How often `key` was counted.
-    pub fn count_of(&self, key: u32) -> u32 {
-        let slot = self.slot_of(key);
-        select(self.keys.get(slot) == key, self.counts.get(slot), 0u32)
+        let (keys, counts) = (Counters::new(slots, cube), Counters::new(slots, cube));
+        keys.fill(NONE);
+        counts.fill(0u32);
+        HotCounts { keys, counts }
     }
 
     /// Counts `key`, unless its slot is another's.
     pub fn try_count(&self, key: u32) -> bool {
-        let slot = self.slot_of(key);
+        let slot = (key * 0x9e37_79b1u32) >> comptime!(32 - self.keys.len.ilog2());
         let mut owner = self.keys.get(slot);
         if owner == NONE {
             let (_, now) = claim(self.keys.at(slot), NONE, key, comptime!(self.keys.cube));

@@ -11,7 +11,6 @@ pub(crate) struct Cube {
     pub plane: u32,
     pub plane_barrier: bool,
     pub ptx: bool,
-    pub ballots: bool,
 }
 
 impl Cube {

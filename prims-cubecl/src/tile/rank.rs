@@ -4,7 +4,6 @@
 //! the counts become starts. Then in each round a member adds, in one atomic, 1 to the low half of its
 //! digit's counter and its own bit to the high half, whose change names the members with that digit.
 
-use super::counters::operand;
 use super::{Counters, Cube, sync_neighbours, unit, unit_in_loop};
 use cubecl::prelude::*;
 
@@ -23,8 +22,8 @@ pub(crate) fn rank_words(digits: u32, cube: Cube) -> u32 {
 /// The place in the tile of unit `me`'s first item, in the order that ranking keeps. Its others
 /// follow at steps of [`TEAM`].
 #[cube]
-pub(crate) fn first_ranked(me: u32, items: u32) -> u32 {
-    me / TEAM * TEAM * items + me % TEAM
+pub(crate) fn first_ranked(me: u32, #[comptime] items: u32) -> u32 {
+    me / TEAM * comptime!(TEAM * items) + me % TEAM
 }
 
 /// One unit's part in ranking a tile. There are at most as many `digits` as units.
@@ -97,39 +96,11 @@ impl Ranking {
     pub fn next_slot(&self, counters: &Counters, digit: u32) -> u32 {
         let cube = comptime!(self.cube);
         let at = self.me / TEAM * comptime!(self.digits) + digit;
+        let bit = 0x1_0000u32 << (unit(cube) % TEAM);
         let before = counters.get(at);
-        if cube.ballots {
-            let lane = unit(cube) % 32;
-            let mut peers = 0xffffu32 << (lane & TEAM);
-            #[unroll]
-            for bit in 0..comptime!(self.digits.ilog2()) {
-                peers &= lanes_alike(digit & comptime!(1u32 << bit));
-            }
-            let slot = before + u32::count_ones(peers & ((1u32 << lane) - 1));
-            sync_neighbours(TEAM, cube);
-            if peers >> lane == 1 {
-                counters.set(at, slot + 1);
-            }
-            sync_neighbours(TEAM, cube);
-            slot
-        } else {
-            let bit = 0x1_0000u32 << (unit(cube) % TEAM);
-            sync_neighbours(TEAM, cube);
-            counters.add(at, bit + 1);
-            sync_neighbours(TEAM, cube);
-            (before & 0xffff) + u32::count_ones((counters.get(at) - before) & (bit - 0x1_0000))
-        }
+        sync_neighbours(TEAM, cube);
+        counters.add(at, bit + 1);
+        sync_neighbours(TEAM, cube);
+        (before & 0xffff) + u32::count_ones((counters.get(at) - before) & (bit - 0x1_0000))
     }
-}
-
-/// The lanes whose `flag` is zero if this one's is, and else those whose flag is not.
-#[cube]
-fn lanes_alike(flag: u32) -> u32 {
-    let flag = operand(flag);
-    let lanes: u32;
-    gpu_asm!(
-        "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, -1; @!p not.b32 {0}, {0}; }}",
-        out(_) lanes, in(_) flag, options(nomem)
-    );
-    lanes
 }
